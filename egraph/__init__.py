@@ -1,0 +1,1 @@
+"""Terms, the rule language, saturation and extraction. Knows no op by name."""

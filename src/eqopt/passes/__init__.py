@@ -1,0 +1,1 @@
+"""One-way transformations: they change what is legal, not what is equal."""
