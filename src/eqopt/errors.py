@@ -7,3 +7,10 @@ class EqoptError(Exception):
 
 class UsageError(EqoptError):
     """An option that makes no sense, whatever the input."""
+
+
+def missing_extra(what: str, extra: str) -> EqoptError:
+    return EqoptError(
+        f"error: {what} needs the '{extra}' extra; "
+        f'in a clone of eqopt, run: pip install ".[{extra}]"'
+    )
