@@ -1,0 +1,48 @@
+"""The one place where MLIR's Python package is chosen, and the context that modules live in."""
+
+import importlib
+import os
+from typing import Any
+
+from eqopt.errors import UsageError
+
+DEFAULT_PACKAGE = "iree.compiler"
+PACKAGE = os.environ.get("EQOPT_MLIR_PACKAGE") or DEFAULT_PACKAGE
+
+
+def _load(submodule: str) -> Any:
+    try:
+        return importlib.import_module(f"{PACKAGE}.{submodule}")
+    except (ImportError, TypeError) as error:
+        raise UsageError(
+            f"error: cannot import MLIR's Python bindings as '{PACKAGE}.{submodule}': {error}"
+        ) from None
+
+
+ir: Any = _load("ir")
+
+_kept: dict[bool, Any] = {}
+
+
+def passmanager() -> Any:
+    return _load("passmanager")
+
+
+def context(allow_unregistered: bool = False) -> Any:
+    """The context for the next module. Given a module, use `module.context` instead."""
+    if allow_unregistered not in _kept:
+        created = ir.Context()
+        created.enable_multithreading(False)  # a context that used threads hangs after a fork
+        created.allow_unregistered_dialects = allow_unregistered
+        _kept[allow_unregistered] = created
+    return _kept[allow_unregistered]
+
+
+def retire(used: Any) -> None:
+    """Put no more modules into a context, which then dies with those that it has.
+
+    A context keeps every resource for good, and renames later ones that have the same name.
+    """
+    for key, kept in list(_kept.items()):
+        if kept is used:
+            del _kept[key]

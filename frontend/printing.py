@@ -1,0 +1,29 @@
+"""From a module to text or bytecode. Neither verifies: call `verify` once, first."""
+
+import io
+from typing import Any
+
+from eqopt.errors import EqoptError
+from eqopt.frontend.bindings import ir
+from eqopt.frontend.diagnostics import describe
+
+
+def verify(module: Any) -> None:
+    try:
+        module.operation.verify()
+    except ir.MLIRError as error:
+        raise EqoptError(describe(error)) from None
+
+
+def render(module: Any, *, generic: bool = False, debuginfo: bool = False) -> str:
+    """The text of a verified module, ending in one newline."""
+    text: str = module.operation.get_asm(
+        print_generic_op_form=generic, enable_debug_info=debuginfo, assume_verified=True
+    )
+    return text if text.endswith("\n") else text + "\n"
+
+
+def bytecode(module: Any) -> bytes:
+    written = io.BytesIO()
+    module.operation.write_bytecode(written)
+    return written.getvalue()

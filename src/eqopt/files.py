@@ -1,0 +1,69 @@
+"""Writing results, so that a reader sees a whole file or none."""
+
+import contextlib
+import os
+import stat
+import sys
+from os import PathLike
+
+from eqopt.errors import EqoptError
+
+
+def write_output(path: str | PathLike[str] | None, data: str | bytes) -> None:
+    """Write to a file atomically, or to standard output for None and `-`."""
+    payload = data.encode(errors="surrogateescape") if isinstance(data, str) else data
+    to_stdout = path is None or path == "-"
+    try:
+        if path is None or to_stdout:
+            _write_stdout(payload)
+        else:
+            _write_file(os.fspath(path), payload)
+    except BrokenPipeError:
+        pass  # the reader has all that it wants, as `head` does
+    except OSError as error:
+        name = "<stdout>" if to_stdout else path
+        raise EqoptError(f"{name}: error: cannot write: {error.strerror or error}") from None
+
+
+def _write_stdout(payload: bytes) -> None:
+    if sys.stdout is None:
+        raise OSError("standard output is closed")
+    if not hasattr(sys.stdout, "buffer"):  # a notebook, or redirected to a StringIO
+        sys.stdout.write(payload.decode(errors="replace"))
+        return
+    try:
+        sys.stdout.flush()
+        rest = memoryview(payload)
+        while rest:  # an unbuffered stream may take only a part
+            rest = rest[sys.stdout.buffer.write(rest) or 0 :]
+        sys.stdout.buffer.flush()
+    except OSError:
+        # Python flushes again as it exits, and would complain a second time.
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        raise
+
+
+def _write_file(path: str, payload: bytes) -> None:
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        mode = None
+    names_a_descriptor = path.startswith(("/dev/std", "/dev/fd/"))
+    if names_a_descriptor or (mode is not None and not stat.S_ISREG(mode)):
+        with open(path, "ab") as stream:  # a device or a pipe cannot be replaced
+            stream.write(payload)
+        return
+
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".eqopt-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            if mode is not None:
+                os.chmod(draft, stat.S_IMODE(mode))
+            file.write(payload)
+        os.replace(draft, target)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+        raise
