@@ -85,6 +85,12 @@ class Op:
     lanes: int = 0
     """For an elementwise op, how many leading operands are read lane by lane."""
 
+    scalar: Callable[..., Node] | None = None
+    """`(head, *operands) -> Node`: one lane of an elementwise op, in ops on signless scalars.
+
+    Operands that are not lanes are given whole. Raises `Unsupported`.
+    """
+
     commutes: Callable[[Head], bool] = never
     """Whether the first two operands may swap. Patterns then match in both orders."""
 
