@@ -22,6 +22,8 @@ def _load(submodule: str) -> Any:
 ir: Any = _load("ir")
 
 _kept: dict[bool, Any] = {}
+_bytes_parsed = 0
+_BYTES_PER_CONTEXT = 8 << 20
 
 
 def passmanager() -> Any:
@@ -46,3 +48,12 @@ def retire(used: Any) -> None:
     for key, kept in list(_kept.items()):
         if kept is used:
             del _kept[key]
+
+
+def charge(used: Any, size: int) -> None:
+    """Count a source against its context: types, attributes and locations are never freed."""
+    global _bytes_parsed
+    _bytes_parsed += size
+    if _bytes_parsed > _BYTES_PER_CONTEXT:
+        _bytes_parsed = 0
+        retire(used)

@@ -21,21 +21,29 @@ def position(location: Any) -> tuple[str, int, int] | None:
 
 
 def place(location: Any, otherwise: str = "<unknown>") -> str:
-    """A location as `file:line:col`."""
+    """A location as `file:line:col`. `otherwise` names a file that the location does not."""
     found = position(location)
-    return "{}:{}:{}".format(*found) if found else otherwise
+    if not found:
+        return otherwise
+    file, line, column = found
+    file = otherwise if file == "-" else file
+    return f"{file}:{line}:{column}" if line else file
 
 
 def describe(error: Any, name: str = "<unknown>") -> str:
     """The text of an `ir.MLIRError`; `name` stands in for places that it does not give."""
     lines = []
     for diagnostic in error.error_diagnostics:
-        lines.append(_line(diagnostic, "error", name))
-        lines += [_line(note, "note", name) for note in diagnostic.notes]
+        lines.append(describe_diagnostic(diagnostic, "error", name))
+        lines += [
+            describe_diagnostic(note, "note", name)
+            for note in diagnostic.notes
+            if not note.message.startswith("see current operation")
+        ]
     return "\n".join(lines) or f"{name}: error: {error.message}"
 
 
-def _line(diagnostic: Any, severity: str, name: str) -> str:
+def describe_diagnostic(diagnostic: Any, severity: str, name: str) -> str:
     message = diagnostic.message.strip()
     if len(message) > _LONGEST_MESSAGE:
         message = message[:_LONGEST_MESSAGE] + " ..."

@@ -1,55 +1,22 @@
-"""From a user's file to a verified module."""
+"""From text or bytecode to a verified module."""
 
-import codecs
-import re
-import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from eqopt.errors import EqoptError
-from eqopt.frontend import bindings
+from eqopt.frontend import bindings, limits, syntax
+from eqopt.frontend.advice import advise
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.bytecode import parse_bytecode
 from eqopt.frontend.diagnostics import describe
+from eqopt.frontend.named_source import parse_named
+from eqopt.frontend.properties import first_unknown_property
+from eqopt.frontend.source import Chunk, decode, read_source, split
 
-_BYTECODE_MAGIC = b"ML\xefR"
-_SPLIT_MARKER = re.compile(r"// -----(?!0)[^\n]*")
+__all__ = ["Chunk", "decode", "parse", "parse_current", "read_source", "split"]
 
-
-@dataclass(frozen=True)
-class Chunk:
-    text: str
-    first_line: int
-
-
-def read_source(path: str | PathLike[str]) -> bytes:
-    """The bytes of a file, or of standard input for `-`."""
-    try:
-        return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise EqoptError(f"{path}: error: cannot read: {error.strerror}") from None
-
-
-def decode(data: bytes, name: str) -> str | bytes:
-    """Text as a string; bytecode stays as it is."""
-    if data.startswith(_BYTECODE_MAGIC):
-        return data
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise EqoptError(f"{name}: error: not MLIR text or bytecode: {error}") from None
-
-
-def split(text: str) -> list[Chunk]:
-    """The parts between `// -----` markers."""
-    chunks, line = [], 1
-    for part in _SPLIT_MARKER.split(text):
-        chunks.append(Chunk(part, line))
-        line += part.count("\n")
-    return chunks
+# Attributes of older TOSA that today's parser would take for harmless annotations.
+_OBSOLETE_ATTRIBUTES = ("quantization_info", "out_shape", "double_round")
 
 
 def parse(
@@ -60,13 +27,71 @@ def parse(
     first_line: int = 1,
     note: Callable[[str], None] = lambda message: None,
 ) -> Any:
-    """A verified `ir.Module`. Use its own `.context`: modules do not always share one."""
-    context = bindings.context(allow_unregistered)
-    if isinstance(source, bytes) or "dense_resource" in source:
-        bindings.retire(context)
-    if isinstance(source, str):
-        source = "\n" * (first_line - 1) + source
+    """A verified `ir.Module`. Use its own `.context`: modules do not always share one.
+
+    Older syntax is upgraded, and `note` is told what was done.
+    """
+    if len(source) > limits.MAX_BYTES:
+        raise limits.too_large(name)
+    if isinstance(source, bytes):
+        source = decode(source, name)
+    if isinstance(source, bytes):
+        module = parse_bytecode(source, name, _context(allow_unregistered, len(source), True), note)
+        limits.check_regions(module, name)
+        return module
+
+    text = "\n" * (first_line - 1) + source.removeprefix("\ufeff")
+    limits.check_text(text, name)
+    module, refusal = None, ""
     try:
-        return ir.Module.parse(source, context)
+        module = parse_current(text, name, allow_unregistered)
+        if not any(attribute in text for attribute in _OBSOLETE_ATTRIBUTES):
+            return module
+    except EqoptError as error:
+        refusal = str(error)
+
+    from eqopt.frontend.upgrade import Upgrade  # most files never need it
+
+    upgrade = Upgrade(text, name)
+    try:
+        upgraded = upgrade.run(lambda text: parse_current(text, name, allow_unregistered), refusal)
+    except EqoptError as error:
+        raise EqoptError(advise(str(error), upgrade.text, upgraded=True)) from None
+    if upgraded is not None:
+        for message in upgrade.notes():
+            note(message)
+        return upgraded
+    if module is None:
+        raise EqoptError(advise(refusal, text, upgraded=False))
+    return module
+
+
+def parse_current(text: str, name: str, allow_unregistered: bool) -> Any:
+    """The module for text in this MLIR's own syntax, with no limits, upgrades or advice."""
+    has_resources = "dense_resource" in text or "{-#" in text
+
+    def get_context() -> Any:  # anew for each attempt, as one that fails leaves its resources
+        return _context(allow_unregistered, len(text), has_resources)
+
+    try:
+        module = parse_named(text, name, get_context)
+        if module is None:
+            module = ir.Module.parse(text, get_context())
     except ir.MLIRError as error:
-        raise EqoptError(re.sub(r"(?m)^-:", lambda _: f"{name}:", describe(error, name))) from None
+        raise EqoptError(describe(error, name)) from None
+    except TypeError:
+        raise EqoptError(f"{name}: error: the text is not valid Unicode") from None
+
+    if lost := first_unknown_property(text, module.context):
+        position, op, key = lost
+        line, column = syntax.line_and_column(text, position)
+        raise EqoptError(f"{name}:{line}:{column}: error: '{op}' op has no property '{key}'")
+    return module
+
+
+def _context(allow_unregistered: bool, size: int, has_resources: bool) -> Any:
+    context = bindings.context(allow_unregistered)
+    bindings.charge(context, size)
+    if has_resources:
+        bindings.retire(context)
+    return context

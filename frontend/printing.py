@@ -1,6 +1,6 @@
 """From a module to text or bytecode. Neither verifies: call `verify` once, first."""
 
-import io
+from types import SimpleNamespace
 from typing import Any
 
 from eqopt.errors import EqoptError
@@ -24,6 +24,6 @@ def render(module: Any, *, generic: bool = False, debuginfo: bool = False) -> st
 
 
 def bytecode(module: Any) -> bytes:
-    written = io.BytesIO()
-    module.operation.write_bytecode(written)
-    return written.getvalue()
+    pieces: list[bytes] = []
+    module.operation.write_bytecode(SimpleNamespace(write=pieces.append))
+    return b"".join(pieces)

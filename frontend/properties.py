@@ -1,0 +1,50 @@
+"""MLIR drops a property that an op does not have, without a word. This finds such properties."""
+
+import re
+from typing import Any
+
+from eqopt.frontend import syntax
+from eqopt.frontend.bindings import ir
+
+_GENERIC_OP = re.compile(r'"(\w+\.[\w.]+)"\([^()]*\)\s*(?:\[[^\]]*\]\s*)?(?=<\{(.{0,200}?\}>)?)')
+
+_known: dict[tuple[str, str], bool] = {}
+
+
+def first_unknown_property(text: str, context: Any) -> tuple[int, str, str] | None:
+    """Position, op and name of a property in generic `text` that parsing would lose."""
+    if "<{" not in text:
+        return None
+    passed = set()
+    for op in _GENERIC_OP.finditer(text):
+        if op.groups() in passed:
+            continue
+        try:
+            keys = syntax.Cursor(text, op.end() + 1).dictionary()
+        except syntax.Mismatch:
+            continue
+        for key in keys:
+            if (op[1], key) not in _known:
+                _known[op[1], key] = _is_kept(op[1], key.strip('"'), context)
+            if not _known[op[1], key] and not _in_comment(text, op.start()):
+                return op.start(), op[1], key
+        if op[2] and "{" not in op[2] and all(_known[op[1], key] for key in keys):
+            passed.add(op.groups())  # most ops repeat their properties to the letter
+    return None
+
+
+def _in_comment(text: str, position: int) -> bool:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return "//" in re.sub(syntax.STRING, "", line)
+
+
+def _is_kept(op_name: str, key: str, context: Any) -> bool:
+    if key in ("operandSegmentSizes", "operand_segment_sizes", "resultSegmentSizes"):
+        return True
+    with context, ir.Location.unknown():
+        if not context.is_registered_operation(op_name):
+            return True
+        # An op takes in an attribute that is its own, and lists any other as discardable.
+        probe = ir.Operation.create(op_name, attributes={key: ir.UnitAttr.get()}, ip=False)
+        printed = probe.get_asm(print_generic_op_form=True, assume_verified=True)
+    return f" {{{key}}} :" not in printed

@@ -1,0 +1,69 @@
+import os
+import resource
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from eqopt.errors import EqoptError
+from eqopt.files import write_output
+
+
+def test_mode_and_symlink_are_kept(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.write_text("old")
+    target.chmod(0o640)
+    link.symlink_to(target)
+    write_output(link, "größe")
+    assert link.is_symlink() and target.read_bytes() == "größe".encode()
+    assert target.stat().st_mode & 0o777 == 0o640
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    fifo = tmp_path / "fifo"
+    os.mkfifo(fifo)
+    writer = threading.Thread(target=write_output, args=(fifo, b"data"))
+    writer.start()
+    assert fifo.read_bytes() == b"data"
+    writer.join()
+    assert fifo.is_fifo()
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "out"
+    path.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        with pytest.raises(EqoptError, match="out: error: cannot write"):
+            write_output(path, bytes(2 << 20))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def write_to_stdout(stdout):
+    script = """if True:
+        import sys, eqopt.errors, eqopt.files
+        try: eqopt.files.write_output(None, "x")
+        except eqopt.errors.EqoptError as error: sys.exit(str(error))"""
+    done = subprocess.run([sys.executable, "-c", script], stdout=stdout, stderr=subprocess.PIPE)
+    return done.returncode, done.stderr.decode()
+
+
+def test_a_closed_pipe_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        assert write_to_stdout(pipe) == (0, "")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_gives_one_message():
+    with open("/dev/full", "wb") as full:
+        assert write_to_stdout(full) == (
+            1,
+            "<stdout>: error: cannot write: No space left on device\n",
+        )
