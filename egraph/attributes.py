@@ -72,5 +72,5 @@ UNIT = Attr(lambda _: True, lambda _: "unit", default=False)
 SCALAR_TYPE = Attr(scalar, str)
 TEXT = Attr(str, str)
 
-LITERAL = Attr(str, str)
+LITERAL = Attr(lambda text: text, str)
 """A typed number or elements attribute, as a `Literal`. The frontend converts it."""

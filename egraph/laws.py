@@ -304,7 +304,10 @@ class Program:
 
     @classmethod
     def of(cls, roots: Sequence[Node]) -> Program:
-        nodes = postorder(roots)
+        return cls.over(postorder(roots), roots)
+
+    @classmethod
+    def over(cls, nodes: Sequence[Node], roots: Sequence[Node]) -> Program:
         uses = Counter(roots)
         uses.update([arg for node in nodes for arg in node.args])
         return cls(nodes, uses)

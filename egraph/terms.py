@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from eqopt.egraph.ops import LEAF, Attrs, Op
+from eqopt.egraph.ops import LEAF, OPAQUE, Attrs, Op
 from eqopt.egraph.types import Type, Unfit
 from eqopt.egraph.values import Literal
 
@@ -69,6 +69,11 @@ class Head:
 
     def __getitem__(self, name: str) -> Any:
         return self.attrs[name]
+
+    @property
+    def name(self) -> str:
+        """The op's name in MLIR, also where it has no record."""
+        return self.attrs["name"] if self.op is OPAQUE else self.op.name
 
     @property
     def is_valid(self) -> bool:

@@ -26,12 +26,23 @@ def builtin() -> tuple[AnyRule, ...]:
     return _distinct(rule for family in families for rule in _defined_in(family))
 
 
-def load(path: str | os.PathLike[str]) -> tuple[AnyRule, ...]:
-    """The rules that a user's file defines."""
+def run_file(path: str | os.PathLike[str]) -> ModuleType:
+    """Run a user's Python file, once for each content that it has."""
     try:
         return _execute(os.fspath(path), Path(path).read_bytes())
     except OSError as error:
-        raise EqoptError(f"{path}: error: cannot read the rule file: {error.strerror}") from None
+        raise EqoptError(f"{path}: error: cannot read: {error.strerror}") from None
+
+
+def load(path: str | os.PathLike[str]) -> list[AnyRule]:
+    """The rules that a user's file defines."""
+    rules = _defined_in(run_file(path))
+    if not rules:
+        raise EqoptError(f"{path}: error: the file defines no rule")
+    for rule in rules:
+        if isinstance(rule, Rule):
+            _ = rule.directions  # reports an unbound variable now, not at its first match
+    return rules
 
 
 def available(files: Iterable[str | os.PathLike[str]] = ()) -> tuple[AnyRule, ...]:
@@ -63,7 +74,7 @@ def select(
 
 
 @lru_cache(maxsize=16)
-def _execute(path: str, source: bytes) -> tuple[AnyRule, ...]:
+def _execute(path: str, source: bytes) -> ModuleType:
     module = ModuleType(f"eqopt_rule_file_{abs(hash((path, source)))}")
     module.__file__ = path
     sys.modules[module.__name__] = module  # dataclasses look their module up
@@ -75,13 +86,7 @@ def _execute(path: str, source: bytes) -> tuple[AnyRule, ...]:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((frame.lineno for frame in reversed(frames) if frame.filename == path), 1)
         raise EqoptError(f"{path}:{line}: error: {type(error).__name__}: {error}") from error
-    rules = tuple(_defined_in(module))
-    if not rules:
-        raise EqoptError(f"{path}: error: the file defines no rule")
-    for rule in rules:
-        if isinstance(rule, Rule):
-            _ = rule.directions  # reports an unbound variable now, not at its first match
-    return rules
+    return module
 
 
 def _defined_in(module: ModuleType) -> list[AnyRule]:

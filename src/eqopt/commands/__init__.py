@@ -1,1 +1,21 @@
 """The subcommands. Each module has `main(argv) -> int`."""
+
+SUBCOMMANDS = {
+    "batch": "optimise many files, on all cores or a cluster",
+    "check": "test that one program refines another",
+    "explain": "show the rules behind each change",
+    "order": "apply the rules greedily in many orders, beside saturation",
+    "rules": "list, show, verify and study the rules",
+}
+
+RULES_SUBCOMMANDS = {
+    "list": "name every rule, with its verb and directions",
+    "show": "print a rule's statement and reason",
+    "verify": "prove or test each rule from its own statement",
+    "interactions": "find which rule enables or disables which",
+    "ablate": "measure what is lost without each rule",
+}
+
+
+def table_of(commands: dict[str, str]) -> str:
+    return "\n".join(f"  {name:14}{purpose}" for name, purpose in commands.items())

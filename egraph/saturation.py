@@ -1,0 +1,223 @@
+"""Running rules in egglog until nothing changes or a budget is spent.
+
+An iteration has two halves. `ask` finds the rules' shapes and reports their heads. `apply`
+joins the same shapes with the answers, and builds the right-hand sides.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from eqopt.egraph.answers import Oracle, Recipe
+from eqopt.egraph.database import Database, Table
+from eqopt.egraph.shapes import Shape
+from eqopt.egraph.terms import Head, Node, postorder
+
+SATURATED, NODE_LIMIT, ITERATION_LIMIT, TIMEOUT = (
+    "saturated",
+    "node-limit",
+    "iteration-limit",
+    "timeout",
+)
+
+# Most matches build nothing new, but this many for each node allowed would overrun the budget.
+_MATCHES_PER_NODE = 40
+
+# A parent sees an improved operand through a copy of itself that reads the improvement.
+# Copies go up two levels, as deep as patterns look, and further only where one simplifies.
+_COPYING = """(relation Copy (Term Term))
+(relation Simpler (Term Term))
+(relation Spread (Term Term i64))
+(rule ((Simpler a b)) ((Spread a b 2)) :ruleset apply)
+(rule ((Copy a b) (Simpler b c)) ((Simpler a c) (Better a c)) :ruleset apply)"""
+_MOST_COPIED_OPERANDS = 4
+
+
+@dataclass(frozen=True)
+class Budget:
+    nodes: int
+    iterations: int
+    deadline: float  # on the monotonic clock
+
+
+class Saturation:
+    """One e-graph. `copying` lets patterns match through `improve` edges."""
+
+    def __init__(
+        self, oracle: Oracle, *, copying: bool = False, database: Database | None = None
+    ) -> None:
+        self.oracle, self.copying = oracle, copying
+        self.database = database or Database()
+        self.fired: Counter[str] = Counter()
+        self.iterations = 0
+        self.size = 0
+        self._met: set[Table] = set()
+        self._shapes: list[Shape] = []
+        self._asked: dict[Shape, int] = {}  # how many directions it had when last declared
+        self._ask_widths: set[int] = set()
+        self._answered: dict[int, set[str]] = {}
+        self._recipes: dict[tuple[int, Recipe], str] = {}
+        self._rule_of: dict[str, str] = {}
+        self._productive: set[str] = set()
+        if copying:
+            self.database.declare(_COPYING)
+
+    def add(self, nodes: Sequence[Node]) -> None:
+        self.database.load(nodes)
+
+    def propose(self, name: str, proposals: Sequence[tuple[Node, Node]]) -> None:
+        """Record a normal form's improvements."""
+        database = self.database
+        database.load(postorder([better for _, better in proposals], known=database.ids))
+        for node, better in proposals:
+            database.insert("LoadBetter", (database.ids[node], database.ids[better]))
+        self.fired[name] += len(proposals)
+
+    def run(self, budget: Budget) -> str:
+        """Saturate, and say why it stopped."""
+        self._measure(self.database.run("(run load 1) (print-size)")[-1])
+        while True:
+            if self.size > budget.nodes:
+                return NODE_LIMIT
+            if self.iterations >= budget.iterations:
+                return ITERATION_LIMIT
+            self.iterations += 1
+            self._declare_shapes()
+            asks = "".join(f"(print-function Ask{w} :mode csv)" for w in sorted(self._ask_widths))
+            report, *tables = self.database.run(f"(run ask 1) {asks}")
+            for table in tables:
+                for line in str(table).splitlines():
+                    self._answer(line)
+                    if time.monotonic() > budget.deadline:
+                        return TIMEOUT
+            matches = report.report.num_matches_per_rule
+            if sum(matches.get(name, 0) for name in self._productive) > (
+                _MATCHES_PER_NODE * budget.nodes
+            ):
+                return NODE_LIMIT
+            if not self._apply():
+                return SATURATED
+            if time.monotonic() > budget.deadline:
+                return TIMEOUT
+
+    def _apply(self) -> bool:
+        _, applied, sizes = self.database.run("(run clear 1) (run apply 1) (print-size)")
+        report = applied.report
+        for name, count in report.num_matches_per_rule.items():
+            if count and name in self._rule_of:
+                self.fired[self._rule_of[name]] += count
+        self._measure(sizes)
+        return bool(report.updated)
+
+    def _measure(self, output: Any) -> None:
+        sizes = dict(output.sizes)
+        self.size = sum(sizes[name] for name in self.database.tables.values())
+
+    def _declare_shapes(self) -> None:
+        tables = self.database.tables
+        if len(self._met) == len(tables):
+            return
+        new = [table for table in tables if table not in self._met]
+        self._met.update(new)
+        self.oracle.meet(new)
+        for shape, directions in self.oracle.shapes.items():
+            if self._asked.get(shape) != len(directions) and all(
+                (op, len(operands)) in tables for op, operands in shape.ops
+            ):
+                self._asked[shape] = len(directions)
+                self._declare_ask(shape)
+        if self.copying:
+            for table in new:
+                self._declare_copying(table)
+
+    def _declare_ask(self, shape: Shape) -> None:
+        count = len(shape.ops)
+        width = 4 if count <= 4 else 4 ** ((count - 1).bit_length() + 1 >> 1)
+        if width not in self._ask_widths:
+            self._ask_widths.add(width)
+            row = f"(Ask{width} s {' '.join(f'h{i}' for i in range(width))})"
+            self.database.declare(
+                f"(relation Ask{width} (i64{' i64' * width}))\n"
+                f"(rule ({row}) ((delete {row})) :ruleset clear)"
+            )
+        number = len(self._shapes)
+        self._shapes.append(shape)
+        self._answered[number] = set()
+        heads = " ".join([f"h{i}" for i in range(count)] + ["0"] * (width - count))
+        self.database.declare(
+            f"(rule ({self._query(shape)}) ((Ask{width} {number} {heads}))"
+            f' :ruleset ask :name "ask{number}")'
+        )
+
+    def _query(self, shape: Shape) -> str:
+        return " ".join(
+            f"(= {variable(i)} {self._call(op, f'h{i}', operands)})"
+            for i, (op, operands) in enumerate(shape.ops)
+        )
+
+    def _call(self, op: Any, head: str, operands: Sequence[int]) -> str:
+        table = self.database.table(op, len(operands))
+        return f"({' '.join([table, head, *map(variable, operands)])})"
+
+    def _answer(self, line: str) -> None:
+        cells = line.split(",")
+        number = int(cells[1])
+        if line in self._answered[number]:
+            return
+        self._answered[number].add(line)
+        shape, database = self._shapes[number], self.database
+        key = [int(cell) for cell in cells[2 : 2 + len(shape.ops)]]
+        heads: tuple[Head, ...] = tuple([database.heads[head] for head in key])
+        for recipe, built in self.oracle.answer(shape, heads):
+            relation = self._recipes.get((number, recipe)) or self._declare_apply(number, recipe)
+            database.insert(relation, key + [database.number(head) for head in built])
+
+    def _declare_apply(self, number: int, recipe: Recipe) -> str:
+        shape = self._shapes[number]
+        name = self._recipes[number, recipe] = f"Answer{len(self._recipes)}"
+        self._rule_of[name] = recipe.direction.rule.name
+        self._productive.add(f"ask{number}")
+        width = len(shape.ops) + len(recipe.ops)
+        heads = " ".join(f"h{i}" for i in range(width))
+        actions = " ".join(self.actions(shape, recipe))
+        self.database.declare(
+            f"(relation {name} ({' '.join(['i64'] * width)}))\n"
+            f"(rule (({name} {heads}) {self._query(shape)}) ({actions})"
+            f' :ruleset apply :name "{name}")'
+        )
+        return name
+
+    def actions(self, shape: Shape, recipe: Recipe) -> list[str]:
+        """What egglog does on a match. Op i is `variable(i)`, and its head is `h{i}`."""
+        actions = [
+            f"(let {variable(i)} {self._call(op, f'h{i}', operands)})"
+            for i, (op, operands) in enumerate(recipe.ops, start=len(shape.ops))
+        ]
+        pair = f"{variable(shape.roots[0])} {variable(recipe.result)}"
+        actions.append(f"({'union' if recipe.unions else 'Better'} {pair})")
+        builds_ops = any(operands for _, operands in recipe.ops)
+        if self.copying and not (recipe.unions and builds_ops):
+            actions.append(f"(Simpler {pair})")
+        return actions
+
+    def _declare_copying(self, table: Table) -> None:
+        op, arity = table
+        for position in range(arity if arity <= _MOST_COPIED_OPERANDS else 0):
+            operands = [~i for i in range(arity)]
+            parent = self._call(op, "h", operands)
+            old, new = variable(~position), variable(~arity)
+            operands[position] = ~arity
+            self.database.declare(
+                f"(rule ((Spread {old} {new} levels) (> levels 0) (!= {old} {new}) (= p {parent}))"
+                f" ((let q {self._call(op, 'h', operands)}) (Better p q) (Copy p q)"
+                " (Spread p q (- levels 1))) :ruleset apply)"
+            )
+
+
+def variable(number: int) -> str:
+    """The egglog variable for an op or a variable of a shape."""
+    return f"n{number}" if number >= 0 else f"x{~number}"

@@ -1,0 +1,252 @@
+"""`optimize`: from a source to its optimised text, with all that the options ask for."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from eqopt.costs import work_function
+from eqopt.egraph.cost import Cost, CostModel
+from eqopt.egraph.saturation import SATURATED
+from eqopt.errors import EqoptError, UsageError
+from eqopt.frontend import parse, printing
+from eqopt.frontend.bindings import ir
+from eqopt.options import Options
+from eqopt.pipeline import FalseRule, Optimiser, Progress
+from eqopt.rules.registry import select
+
+_SEPARATOR = "\n// -----\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What `optimize` gives. With `split_input_file`, the chunks are joined and summed."""
+
+    ir: Any = ""
+    """The output: text, or bytes with `emit_bytecode`."""
+    module: Any = field(default=None, repr=False)
+    """The output as an `ir.Module`; None with `split_input_file`."""
+    cost_before: Cost = field(default_factory=Cost)
+    cost_after: Cost = field(default_factory=Cost)
+    stop_reason: str = SATURATED
+    """`saturated`, `node-limit`, `iteration-limit`, `timeout` or `false-rule`."""
+    rules_fired: Mapping[str, int] = field(default_factory=dict)
+    statistics: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """Warnings and remarks."""
+    errors: tuple[str, ...] = ()
+    """Failures that cost only a part of the output: a bad chunk, a false rule."""
+    check: str | None = None
+    """With `check`: `refines`, `counterexample` or `undecided`."""
+
+
+def optimize(source: Any, options: Options | None = None, /, **settings: Any) -> Result:
+    """Optimise MLIR text, bytecode, a path or an `ir.Module`, which is left as it is.
+
+    Keywords are the fields of `Options`. Bad input raises `EqoptError`.
+    """
+    job = Job(replace(options or Options(), **settings))
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
+        return job.run(parse.read_source(source), os.fspath(source))
+    if isinstance(source, str):
+        return job.run(source.encode(errors="surrogateescape"), "<string>")
+    if isinstance(source, bytes):
+        return job.run(source, "<bytes>")
+    if not isinstance(source, ir.Module):
+        raise UsageError(f"error: cannot optimise a {type(source).__name__}")
+    printing.verify(source)
+    return job.run_module(lambda note: _copy(source), "<module>")
+
+
+def _names_a_file(text: str) -> bool:
+    return "\n" not in text and (text.endswith((".mlir", ".mlirbc")) or os.path.isfile(text))
+
+
+def _copy(module: Any) -> Any:
+    copy = ir.Module.create(module.operation.location)
+    attributes = module.operation.attributes
+    for named in (attributes[i] for i in range(len(attributes))):
+        copy.operation.attributes[named.name] = named.attr
+    scratch = module.operation.clone(ip=False)  # whole, because its ops may use one another
+    for op in list(scratch.regions[0].blocks[0].operations):
+        copy.body.append(op)
+    return copy
+
+
+Note = Callable[[str], None]
+
+
+class Job:
+    """Options made ready: bad ones are refused here, before any input is read."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.rules = select(options.rules, options.load_rules)
+        self.work = work_function(options.cost)
+        self.widths = None
+        if options.convert_int_bitwidth is not None:
+            from eqopt.passes.bitwidth import parse_mapping
+
+            self.widths = parse_mapping(options.convert_int_bitwidth)
+
+    def run(self, data: bytes, name: str) -> Result:
+        source = parse.decode(data, name)
+        if not self.options.split_input_file or isinstance(source, bytes):
+            return self._run_source(source, name, 1)
+        results = []
+        for chunk in parse.split(source):
+            try:
+                results.append(self._run_source(chunk.text, name, chunk.first_line))
+            except EqoptError as error:
+                results.append(Result(errors=(str(error),)))
+        return _joined(results)
+
+    def _run_source(self, source: str | bytes, name: str, first_line: int) -> Result:
+        unregistered = self.options.allow_unregistered_dialect
+        return self.run_module(
+            lambda note: parse.parse(
+                source, name, allow_unregistered=unregistered, first_line=first_line, note=note
+            ),
+            name if first_line == 1 else f"{name}:{first_line}",
+        )
+
+    def run_module(self, load: Callable[[Note], Any], name: str) -> Result:
+        """`load` makes a fresh module each time, since optimising edits it."""
+        options, notes = self.options, dict[str, None]()
+
+        def note(message: str) -> None:
+            notes[message] = None
+
+        with _without_collection():
+            module, progress, errors = self._optimise(lambda: self._converted(load(note), note))
+            if options.canonicalize and not errors:
+                module, progress = self._try_canonicalizer(load, module, progress, name, note)
+            if options.tosa_to_linalg:
+                module, progress, errors = self._lower(module, progress, errors, note)
+        try:
+            printing.verify(module)
+        except EqoptError as error:
+            raise EqoptError(
+                f"{name}: error: the optimised program does not verify, "
+                f"so a rule or eqopt itself has a bug:\n{error}"
+            ) from None
+        if progress.stop_reason != SATURATED:
+            note(
+                f"{name}: warning: stopped early ({progress.stop_reason}); "
+                "the output is the best program found"
+            )
+        verdict = None
+        if options.check:
+            from eqopt.check import check_modules
+
+            before = self._converted(load(note), note)
+            verdict = check_modules(before, module, tolerance=options.tolerance)
+            note(verdict.report.rstrip())
+        return Result(
+            ir=self._render(module),
+            module=module,
+            cost_before=progress.cost_before,
+            cost_after=progress.cost_after,
+            stop_reason="false-rule" if errors else progress.stop_reason,
+            rules_fired=dict(sorted(progress.rules_fired.items())),
+            statistics={
+                "rounds": progress.rounds,
+                "iterations": progress.iterations,
+                "nodes": progress.nodes,
+            },
+            notes=tuple(notes),
+            errors=tuple(f"{name}: error: {message}" for message in errors),
+            check=verdict and verdict.status,
+        )
+
+    def _converted(self, module: Any, note: Note) -> Any:
+        """Widths change first, because they change what the program means."""
+        if self.widths is None:
+            return module
+        from eqopt.passes.bitwidth import convert
+
+        return convert(module, self.widths, note)
+
+    def _optimise(self, load: Callable[[], Any]) -> tuple[Any, Progress, list[str]]:
+        """If the guard trips, start again from the input and spare those functions."""
+        spared: dict[int, str] = {}
+        while True:
+            module = load()
+            try:
+                optimiser = Optimiser(self.rules, CostModel(self.work), self.options)
+                return module, optimiser.run(module, spared), list(spared.values())
+            except FalseRule as failure:
+                spared |= failure.messages
+
+    def _try_canonicalizer(
+        self, load: Callable[[Note], Any], module: Any, progress: Progress, name: str, note: Note
+    ) -> tuple[Any, Progress]:
+        from eqopt.frontend.canonicalizer import canonicalized
+
+        try:
+            theirs = canonicalized(self._converted(load(note), note))
+        except EqoptError as error:
+            note(f"{name}: warning: {error}; its result is not used")
+            return module, progress
+        candidate, further, errors = self._optimise(lambda: _copy(theirs))
+        if errors or further.cost_after >= progress.cost_after:
+            return module, progress
+        further.rules_fired["mlir_canonicalize"] += 1
+        return candidate, replace(further, cost_before=progress.cost_before)
+
+    def _lower(
+        self, module: Any, progress: Progress, errors: list[str], note: Note
+    ) -> tuple[Any, Progress, list[str]]:
+        """Lower what TOSA's own rules have left, then simplify the bodies."""
+        from eqopt.passes.tosa_to_linalg import lower
+
+        lower(module, note)
+        lowered, further, more = self._optimise(lambda: _copy(module))
+        further.rules_fired += progress.rules_fired
+        if further.stop_reason == SATURATED:
+            further.stop_reason = progress.stop_reason
+        return lowered, replace(further, cost_before=progress.cost_before), errors or more
+
+    def _render(self, module: Any) -> str | bytes:
+        options = self.options
+        if options.emit_bytecode:
+            return printing.bytecode(module)
+        return printing.render(
+            module, generic=options.mlir_print_op_generic, debuginfo=options.mlir_print_debuginfo
+        )
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python's collector would walk the growing graph again and again, and find nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _joined(results: list[Result]) -> Result:
+    def total(name: str) -> dict[str, int]:
+        return dict(sum((Counter(getattr(result, name)) for result in results), Counter()))
+
+    stopped = [result.stop_reason for result in results if result.stop_reason != SATURATED]
+    verdicts = {result.check for result in results}
+    return Result(
+        ir=_SEPARATOR.join(result.ir for result in results),
+        cost_before=Cost(*map(sum, zip(*(result.cost_before for result in results)))),
+        cost_after=Cost(*map(sum, zip(*(result.cost_after for result in results)))),
+        stop_reason=stopped[0] if stopped else SATURATED,
+        rules_fired=total("rules_fired"),
+        statistics=total("statistics"),
+        notes=tuple(note for result in results for note in result.notes),
+        errors=tuple(error for result in results for error in result.errors),
+        check=next((v for v in ("counterexample", "undecided", "refines") if v in verdicts), None),
+    )

@@ -1,0 +1,47 @@
+"""The options of a run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from eqopt.errors import UsageError
+
+EXTRACTORS = ("greedy", "ilp")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each is the command line's flag of the same name; docs/usage.md describes them."""
+
+    rules: str | Sequence[str] = "default"
+    load_rules: Sequence[str | os.PathLike[str]] = ()
+    cost: str | Callable[[Any], float] = "default"
+    extract: str = "greedy"
+    canonicalize: bool = False
+    node_limit: int | None = None
+    iteration_limit: int = 10_000
+    timeout: float = 120.0
+    tosa_to_linalg: bool = False
+    convert_int_bitwidth: str | None = None
+    check: bool = False
+    tolerance: float | None = None
+    allow_unregistered_dialect: bool = False
+    split_input_file: bool = False
+    mlir_print_op_generic: bool = False
+    mlir_print_debuginfo: bool = False
+    emit_bytecode: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.load_rules, (str, os.PathLike)):
+            object.__setattr__(self, "load_rules", (self.load_rules,))
+        if self.extract not in EXTRACTORS:
+            raise UsageError(f"error: extract must be 'greedy' or 'ilp', not '{self.extract}'")
+        for name in ("node_limit", "iteration_limit", "timeout"):
+            limit = getattr(self, name)
+            if limit is not None and not limit > 0:
+                raise UsageError(f"error: --{name.replace('_', '-')} must be above 0, not {limit}")
+        if self.emit_bytecode and self.split_input_file:
+            raise UsageError("error: bytecode holds one module, so it cannot be split in chunks")

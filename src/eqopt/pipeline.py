@@ -1,0 +1,196 @@
+"""Optimising a module: lift, saturate, extract and write back, until nothing changes."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from eqopt.egraph.answers import Oracle
+from eqopt.egraph.cost import Cost, CostModel
+from eqopt.egraph.extract import Solver, extract
+from eqopt.egraph.guard import Witnessed, find_clash
+from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
+from eqopt.egraph.saturation import NODE_LIMIT, SATURATED, TIMEOUT, Budget, Saturation
+from eqopt.egraph.slots import Slots
+from eqopt.egraph.snapshot import Snapshot, read_back
+from eqopt.frontend import regions
+from eqopt.frontend.forms import Forms
+from eqopt.frontend.lift import Function, lift, lift_again
+from eqopt.frontend.write_back import write_back
+from eqopt.options import Options
+from eqopt.rules.ops import records
+
+_LEAST_NODE_LIMIT = 100_000
+_NODES_PER_OP = 10
+
+# Copying parents over `improve` edges costs more than a round, so it waits until rounds pile up.
+_ROUNDS_WITHOUT_COPYING = 3
+
+
+class FalseRule(Exception):
+    """The guard has tripped in some functions: their places in the module, with a message each."""
+
+    def __init__(self, messages: dict[int, str]) -> None:
+        self.messages = messages
+
+
+@dataclass
+class Progress:
+    """What a run has done so far."""
+
+    cost_before: Cost = field(default_factory=Cost)
+    cost_after: Cost = field(default_factory=Cost)
+    stop_reason: str = SATURATED
+    rules_fired: Counter[str] = field(default_factory=Counter)
+    rounds: int = 0
+    iterations: int = 0
+    nodes: int = 0
+
+
+@lru_cache(maxsize=4)
+def _oracle_for(rules: tuple[Rule, ...]) -> Oracle:
+    return Oracle(rules, records())
+
+
+class Optimiser:
+    def __init__(self, rules: Sequence[AnyRule], costs: CostModel, options: Options) -> None:
+        self.costs, self.options = costs, options
+        self.enabled = bool(rules)
+        self.oracle = _oracle_for(tuple(rule for rule in rules if isinstance(rule, Rule)))
+        self.normal_forms = sorted(
+            (rule for rule in rules if isinstance(rule, NormalForm)), key=lambda rule: rule.name
+        )
+        self.inexact = {rule.name for rule in rules if rule.pack != "default"}
+        self.solvers: list[Solver] = []
+        if options.extract == "ilp":
+            from eqopt.egraph.ilp import solver
+
+            self.solvers.append(solver(options.timeout))
+
+    def cost(self, functions: Sequence[Function]) -> Cost:
+        placed: Counter[Any] = Counter()
+        for function in functions:
+            placed.update(function.placed_heads())
+        return self.costs.total(placed.items())
+
+    def run(self, module: Any, spared: Collection[int] = ()) -> Progress:
+        """Optimise in place, but for the functions at the places in `spared`."""
+        self.deadline = time.monotonic() + self.options.timeout
+        self.forms = Forms(module.context, records())
+        self.progress = progress = Progress()
+        self.functions = functions = lift(module, self.forms)
+        progress.cost_before = self.cost(functions)
+        places = [place for place in range(len(functions)) if place not in spared and self.enabled]
+        try:
+            while places:
+                self._settle(places)
+                places = self._round(places, late=True)
+                if progress.stop_reason != SATURATED:
+                    break
+        finally:
+            self.oracle.forget()
+        progress.cost_after = self.cost(functions)
+        return progress
+
+    def _settle(self, places: list[int]) -> None:
+        rounds, may_copy = 0, True
+        while places and self.progress.stop_reason == SATURATED:
+            copying = may_copy and rounds >= _ROUNDS_WITHOUT_COPYING
+            rounds += 1
+            changed = self._round(places, copying=copying)
+            if copying and self.progress.stop_reason == NODE_LIMIT:
+                self.progress.stop_reason, may_copy = SATURATED, False
+            else:
+                places = changed
+
+    def _round(self, places: list[int], *, copying: bool = False, late: bool = False) -> list[int]:
+        """One saturation and extraction. Gives the places of the functions that changed."""
+        functions = [self.functions[place] for place in places]
+        saturation = Saturation(_oracle_for(()) if late else self.oracle, copying=copying)
+        try:
+            snapshot = self.saturate(saturation, functions, late=late)
+        except Contradiction:
+            messages = self._blame(places, copying)
+            if not messages:
+                raise
+            raise FalseRule(messages) from None
+        if snapshot is None:
+            return []
+        progress = self.progress
+        progress.rounds += 1
+        progress.iterations += saturation.iterations
+        progress.nodes = max(progress.nodes, saturation.size)
+        progress.rules_fired += saturation.fired
+
+        changed = []
+        for place, function in zip(places, functions):
+            slots = Slots(function, snapshot, self.costs)
+            edited = write_back(function, slots, extract(slots, self.solvers), self.forms)
+            folds = regions.simplify(function.op, function.pinned)
+            progress.rules_fired += folds
+            if edited or folds:
+                self.functions[place] = lift_again(function, self.forms)
+                changed.append(place)
+        if changed and time.monotonic() > self.deadline:
+            progress.stop_reason = TIMEOUT
+        return changed
+
+    def saturate(
+        self, saturation: Saturation, functions: Sequence[Function], *, late: bool = False
+    ) -> Snapshot | None:
+        """None if the late normal forms, which run alone, have nothing to propose."""
+        programs = [Program.over(function.live_nodes(), function.roots) for function in functions]
+        proposals = [
+            (form.name, pairs)
+            for program in programs
+            for ops in [{node.head.op for node in program.nodes}]
+            for form in self.normal_forms
+            if form.late == late
+            and any(map(form.concerns, ops))
+            and (pairs := form.propose(program, records()))
+        ]
+        if late and not proposals:
+            return None
+        for program in programs:
+            saturation.add(program.nodes)
+        for name, pairs in proposals:
+            saturation.propose(name, pairs)
+
+        ops = sum(len(program.nodes) for program in programs)
+        nodes = self.options.node_limit or max(_LEAST_NODE_LIMIT, _NODES_PER_OP * ops)
+        if saturation.copying:
+            nodes = min(nodes, 1000 + 2 * _NODES_PER_OP * ops)
+        reason = saturation.run(Budget(nodes, self.options.iteration_limit, self.deadline))
+        if reason != SATURATED:
+            self.progress.stop_reason = reason
+        snapshot = read_back(saturation.database)
+        clash = find_clash(snapshot, not self.inexact.isdisjoint(saturation.fired))
+        if clash:
+            number, what = clash
+            if isinstance(saturation, Witnessed):
+                raise Contradiction(what, saturation.rules_behind(snapshot, number))
+            raise Contradiction(what)
+        return snapshot
+
+    def _blame(self, places: list[int], copying: bool) -> dict[int, str]:
+        """Saturate the functions again, alone and then together, noting where each rule fires."""
+        for groups in ([[place] for place in places], [places]):
+            messages = {}
+            for group in groups:
+                try:
+                    witnessed = Witnessed(self.oracle, copying=copying)
+                    self.saturate(witnessed, [self.functions[place] for place in group])
+                except Contradiction as clash:
+                    messages |= {
+                        place: f"{self.functions[place].name} is left as it was: the {clash} "
+                        f"met in one class, so one of these rules is false: "
+                        + ", ".join(clash.rules)
+                        for place in group
+                    }
+            if messages:
+                return messages
+        return {}
