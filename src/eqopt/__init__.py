@@ -1,3 +1,33 @@
-"""An equality-saturation optimiser for MLIR."""
+"""An equality-saturation optimiser for MLIR. docs/api.md lists what is public."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eqopt.api import Result as Result
+    from eqopt.api import optimize as optimize
+    from eqopt.egraph.cost import Cost as Cost
+    from eqopt.errors import EqoptError as EqoptError
+    from eqopt.errors import UsageError as UsageError
+    from eqopt.options import Options as Options
 
 __version__ = "0.1.0"
+
+# Imported on first use, so that `eqopt --help` does not wait for MLIR.
+_HOMES = {
+    "Cost": "eqopt.egraph.cost",
+    "EqoptError": "eqopt.errors",
+    "Options": "eqopt.options",
+    "Result": "eqopt.api",
+    "UsageError": "eqopt.errors",
+    "optimize": "eqopt.api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eqopt' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)
