@@ -106,6 +106,7 @@ class Oracle:
 
 
 def _ops_wanted(direction: Direction) -> tuple[set[Op], list[OpClass]]:
+    ops, classes = set(), []
     for source in direction.sources:
         for piece in pieces(source, into_calls=False):
             if not isinstance(piece, Pattern):

@@ -195,6 +195,7 @@ class Forms:
             attributes=attributes,
             regions=1 if form.body else 0,
             loc=location,
+            ip=False,
         )
         if form.body:
             self._fill(op.regions[0], form.body, dict(values), location)
@@ -208,7 +209,7 @@ class Forms:
         for node in postorder(body.results, known=values):
             values[node] = self.create(node, values, block.append, location)
         results = [values[node] for node in body.results]
-        block.append(ir.Operation.create(body.terminator, operands=results, loc=location))
+        block.append(ir.Operation.create(body.terminator, operands=results, loc=location, ip=False))
 
     def _attribute(self, text: str) -> Any:
         if text not in self._parsed:

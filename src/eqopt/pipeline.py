@@ -79,20 +79,22 @@ class Optimiser:
 
     def run(self, module: Any, spared: Collection[int] = ()) -> Progress:
         """Optimise in place, but for the functions at the places in `spared`."""
+        try:
+            with module.context:
+                return self._run(module, spared)
+        finally:
+            self.oracle.forget()
+
+    def _run(self, module: Any, spared: Collection[int]) -> Progress:
         self.deadline = time.monotonic() + self.options.timeout
         self.forms = Forms(module.context, records())
         self.progress = progress = Progress()
         self.functions = functions = lift(module, self.forms)
         progress.cost_before = self.cost(functions)
         places = [place for place in range(len(functions)) if place not in spared and self.enabled]
-        try:
-            while places:
-                self._settle(places)
-                places = self._round(places, late=True)
-                if progress.stop_reason != SATURATED:
-                    break
-        finally:
-            self.oracle.forget()
+        while places and progress.stop_reason == SATURATED:
+            self._settle(places)
+            places = self._round(places, late=True)
         progress.cost_after = self.cost(functions)
         return progress
 
