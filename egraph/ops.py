@@ -142,8 +142,10 @@ LEAF = Op("leaf", work=no_work)
 
 RESULT = Op(
     "result",
-    check=lambda head: 0 <= head["index"] < len(head.inputs[0].parts)
-    and head.type is _part(head.inputs, head.attrs),
+    check=lambda head: (
+        0 <= head["index"] < len(head.inputs[0].parts)
+        and head.type is _part(head.inputs, head.attrs)
+    ),
     infer=_part,
     compute=lambda head, values: values[head["index"]],
     work=no_work,

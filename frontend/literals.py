@@ -51,9 +51,7 @@ class Literals:
         return self._theirs[literal]
 
     def _convert(self, attribute: Any) -> Literal:
-        if isinstance(attribute, (ir.IntegerAttr, ir.BoolAttr, ir.FloatAttr)):
-            type_ = self.types.read(attribute.type)
-        elif isinstance(attribute, (ir.DenseElementsAttr, ir.DenseResourceElementsAttr)):
+        if isinstance(attribute, (ir.IntegerAttr, ir.BoolAttr, ir.FloatAttr)) or isinstance(attribute, (ir.DenseElementsAttr, ir.DenseResourceElementsAttr)):
             type_ = self.types.read(attribute.type)
         else:
             raise Unfit("not a literal")

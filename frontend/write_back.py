@@ -117,7 +117,9 @@ class _Writer:
                 if location is None:
                     location = self._location(replaced)
                 after = replaced.op is RESULT  # it may read another result of the same op
-                self.values[made] = self._create(option.head, operands, anchor, after, scope, location)
+                self.values[made] = self._create(
+                    option.head, operands, anchor, after, scope, location
+                )
 
     def _create(
         self, head: Head, operands: list[Any], anchor: Any, after: bool, scope: Scope, location: Any

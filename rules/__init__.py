@@ -1,6 +1,6 @@
 """The rules, a file per family, and all that a rule file needs to import."""
 
-import importlib
+import importlib.util
 from typing import Any
 
 from eqopt.egraph.laws import Law, Program, equal, improve, normal_form, rule
@@ -9,10 +9,14 @@ from eqopt.egraph.terms import Node
 from eqopt.egraph.types import DYNAMIC, Type, Unfit
 from eqopt.egraph.values import Literal
 
-_DIALECTS = ("affine", "arith", "builtin", "index", "linalg", "llvm", "math", "tensor", "tosa", "ub", "vector")
+__all__ = [
+    "ANY", "DYNAMIC", "Law", "Literal", "Node", "OpClass", "Program", "Type", "Unfit", "Var",
+    "computed", "const", "define", "each", "equal", "improve", "normal_form", "rule",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _DIALECTS:
-        raise AttributeError(name)
+    """A dialect's records, as in `from eqopt.rules import arith`."""
+    if importlib.util.find_spec(f"eqopt.rules.ops.{name}") is None:
+        raise AttributeError(f"module 'eqopt.rules' has no attribute '{name}'")
     return importlib.import_module(f"eqopt.rules.ops.{name}")

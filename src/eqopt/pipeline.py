@@ -17,7 +17,6 @@ from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
 from eqopt.egraph.saturation import NODE_LIMIT, SATURATED, TIMEOUT, Budget, Saturation
 from eqopt.egraph.slots import Slots
 from eqopt.egraph.snapshot import Snapshot, read_back
-from eqopt.frontend import regions
 from eqopt.frontend.forms import Forms
 from eqopt.frontend.lift import Function, lift, lift_again
 from eqopt.frontend.write_back import write_back
@@ -132,7 +131,7 @@ class Optimiser:
         for place, function in zip(places, functions):
             slots = Slots(function, snapshot, self.costs)
             edited = write_back(function, slots, extract(slots, self.solvers), self.forms)
-            folds = regions.simplify(function.op, function.pinned)
+            folds = Counter[str]()
             progress.rules_fired += folds
             if edited or folds:
                 self.functions[place] = lift_again(function, self.forms)
