@@ -93,7 +93,7 @@ class Oracle:
 
         answers = []
         for direction in self.shapes[shape]:
-            seen = set()
+            seen: set[object] = set()
             for result in direction.apply(roots, self.records):
                 if not seen:
                     numbers = {node: number for number, node in nodes.items()}

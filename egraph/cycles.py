@@ -28,7 +28,8 @@ def groups_of(slots: Slots) -> list[list[int]]:
     """
     options, done = slots.options, len(slots.options) + 1
     index, low = [0] * len(options), [0] * len(options)
-    groups, open_slots, count = [], [], 0
+    groups: list[list[int]] = []
+    open_slots, count = [], 0
     work = [(-1, iter(slots.roots))]
     while True:
         slot, operands = work[-1]

@@ -10,6 +10,8 @@ from eqopt.egraph.ops import LEAF, OPAQUE, Attrs, Op
 from eqopt.egraph.types import Type, Unfit
 from eqopt.egraph.values import Literal
 
+_HEADS: weakref.WeakValueDictionary[tuple, Head] = weakref.WeakValueDictionary()
+
 
 class Head:
     """All that an op's use says apart from which values it reads. Interned: use `Head.of`.
@@ -30,7 +32,6 @@ class Head:
         "tags",
         "type",
     )
-    _interned: weakref.WeakValueDictionary[tuple, Head] = weakref.WeakValueDictionary()
 
     op: Op
     attrs: Attrs
@@ -55,9 +56,9 @@ class Head:
         attrs = {**op.all_defaults, **attrs}
         statics = (False,) * len(inputs) if statics is None else statics
         identity = (op, inputs, type_, statics, tags, *sorted(attrs.items()))
-        head = cls._interned.get(identity)
+        head = _HEADS.get(identity)
         if head is None:
-            head = cls._interned[identity] = cls()
+            head = _HEADS[identity] = cls()
             head.op, head.attrs, head.inputs, head.type = op, attrs, inputs, type_
             head.statics, head.tags, head._key = statics, tags, None
             head.literal = attrs["value"] if "constant" in op.traits else None

@@ -22,6 +22,9 @@ SMALL = 64
 _NUMPY_FLOATS = {"f16": "float16", "f32": "float32", "f64": "float64"}
 _ML_FLOATS = {"bf16": "bfloat16", "f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
 
+_LITERALS: weakref.WeakValueDictionary[str, Literal] = weakref.WeakValueDictionary()
+_SERIALS = itertools.count()
+
 
 class Undefined(Exception):
     """The program has undefined behaviour on these inputs."""
@@ -99,15 +102,13 @@ class Literal:
     """
 
     __slots__ = ("__weakref__", "_data", "_read", "handle", "is_splat", "key", "type")
-    _interned: weakref.WeakValueDictionary[str, Literal] = weakref.WeakValueDictionary()
-    _serials = itertools.count()
 
     def __init__(self, type_: Type, read: Callable[[], np.ndarray | None], handle: Any = None):
         """A literal whose data `read` gives on demand, or None if there is none."""
         self.type = type_
         self.handle = handle
         self.is_splat = False
-        self.key = f"#{next(self._serials):012} : {type_}"
+        self.key = f"#{next(_SERIALS):012} : {type_}"
         self._read: Callable[[], np.ndarray | None] | None = read
         self._data: np.ndarray | None = None
 
@@ -130,7 +131,7 @@ class Literal:
         if data.size > SMALL:
             return literal
         literal.key = f"{data.tolist() if type_.is_int else data.tobytes().hex()} : {type_}"
-        return cls._interned.setdefault(literal.key, literal)
+        return _LITERALS.setdefault(literal.key, literal)
 
     @property
     def is_small(self) -> bool:

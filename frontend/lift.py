@@ -144,8 +144,9 @@ class _Lifter:
         node = Node(head, operands) if head else self._read(op, operands, scope)
         if node is None:
             return False
-        if not head and operands and len(results) == 1 and not node.head.op.read:
-            if node.head.op is not OPAQUE or node.head["name"] not in self.forms.records:
+        if not head and operands and len(results) == 1:
+            record = self.forms.records.get(key[0])
+            if record is None or record.read is None:  # `read` looks at the operands
                 self._heads[key] = node.head
 
         function = self.function
@@ -181,10 +182,10 @@ class _Lifter:
         """Leave an op where it is; tell whether it has regions to look into."""
         function, has_regions = self.function, len(op.regions) > 0
         operands = [self._node_of(value) for value in op.operands]
-        if has_regions and self._holds_functions and not operands and not len(op.results):
-            if self.forms.context.is_registered_operation(op.name) and is_isolated(op):
-                self.nested.append(op)
-                return False
+        stands_alone = self._holds_functions and not operands and not len(op.results)
+        if has_regions and stands_alone and _is_function(op):
+            self.nested.append(op)
+            return False
         function.roots += operands
         function.pinned.append(op)
         for value in op.results:
@@ -195,6 +196,10 @@ class _Lifter:
             head = Head.of(OPAQUE, inputs, {"name": op.name}, self.forms.result_type(op))
             function.pinned_heads[head, scope.loop_depth] += 1
         return has_regions
+
+
+def _is_function(op: Any) -> bool:
+    return op.context.is_registered_operation(op.name) and is_isolated(op)
 
 
 def _sort(head: Head) -> Any:

@@ -15,6 +15,13 @@ from eqopt.frontend.resources import read_blob
 from eqopt.frontend.types import Types
 
 _BUFFERED = {"f16", "f32", "f64", *(f"{s}i{w}" for s in ("", "s", "u") for w in (8, 16, 32, 64))}
+_TYPED = (
+    ir.IntegerAttr,
+    ir.BoolAttr,
+    ir.FloatAttr,
+    ir.DenseElementsAttr,
+    ir.DenseResourceElementsAttr,
+)
 _NUMBER = re.compile(r"true|false|[-+]?\d[\w.+-]*")
 
 
@@ -51,10 +58,9 @@ class Literals:
         return self._theirs[literal]
 
     def _convert(self, attribute: Any) -> Literal:
-        if isinstance(attribute, (ir.IntegerAttr, ir.BoolAttr, ir.FloatAttr)) or isinstance(attribute, (ir.DenseElementsAttr, ir.DenseResourceElementsAttr)):
-            type_ = self.types.read(attribute.type)
-        else:
+        if not isinstance(attribute, _TYPED):
             raise Unfit("not a literal")
+        type_ = self.types.read(attribute.type)
         try:
             dtype_of(type_)
         except Unfit:

@@ -180,7 +180,7 @@ class Optimiser:
     def _blame(self, places: list[int], copying: bool) -> dict[int, str]:
         """Saturate the functions again, alone and then together, noting where each rule fires."""
         for groups in ([[place] for place in places], [places]):
-            messages = {}
+            messages: dict[int, str] = {}
             for group in groups:
                 try:
                     witnessed = Witnessed(self.oracle, copying=copying)
