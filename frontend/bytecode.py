@@ -8,24 +8,22 @@ from eqopt.errors import EqoptError
 from eqopt.frontend import printing
 from eqopt.frontend.advice import advise_on_bytecode
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.diagnostics import describe, describe_diagnostic
+from eqopt.frontend.diagnostics import describe_diagnostic
 from eqopt.frontend.source import BYTECODE_MAGIC
 
 _LARGEST_ALIGNMENT = 1 << 21
 _capsule_names: dict[bytes, bytes] = {}  # a capsule borrows its name
 
 
-def parse_bytecode(data: bytes, name: str, context: Any, note: Callable[[str], None]) -> Any:
+def parse_bytecode(
+    data: bytes, name: str, get_context: Callable[[], Any], note: Callable[[str], None]
+) -> Any:
     try:
-        module = ir.Module.parse(data, context)
-    except ir.MLIRError as error:
-        problem = describe(error, name)
-        if re.search("align|padding byte", problem):
-            module, problem = _parse_aligned(data, name, context)
-        if problem:
-            raise EqoptError(advise_on_bytecode(problem, _producer(data))) from None
+        module = ir.Module.parse(data, get_context())
+    except ir.MLIRError:
+        module = _parse_aligned(data, name, get_context())
 
-    ours = _producer(printing.bytecode(ir.Module.create(ir.Location.unknown(context))))
+    ours = _producer(printing.bytecode(ir.Module.create(ir.Location.unknown(module.context))))
     if _producer(data).startswith("MLIR") and _producer(data)[:6] != ours[:6]:
         note(
             f"{name}: note: this is bytecode by {_producer(data)}, read by {ours}; "
@@ -39,11 +37,11 @@ def _producer(bytecode: bytes) -> str:
     return found[1].decode() if found else "an unknown tool"
 
 
-def _parse_aligned(data: bytes, name: str, context: Any) -> tuple[Any, str]:
-    """The module, or what is wrong.
+def _parse_aligned(data: bytes, name: str, context: Any) -> Any:
+    """Bytecode must lie as aligned in memory as its resources are.
 
-    Bytecode must lie as aligned in memory as its resources are. The bindings take only `bytes`,
-    which are aligned to 16 at best, so this goes to the C function behind them.
+    The bindings take only `bytes`, which are aligned to 16 at best, so this goes to the C
+    function behind them.
     """
     import ctypes
     import mmap
@@ -77,7 +75,8 @@ def _parse_aligned(data: bytes, name: str, context: Any) -> tuple[Any, str]:
     with context.attach_diagnostic_handler(collect):
         module = create(unwrap(capsule, name_of(capsule)), StringRef(address + start, len(data)))
     if not module:
-        return None, "\n".join(problems) or f"{name}: error: the bytecode cannot be read"
+        problem = "\n".join(problems) or f"{name}: error: the bytecode cannot be read"
+        raise EqoptError(advise_on_bytecode(problem, _producer(data))) from None
     capsule_name = name_of(capsule).replace(b".Context.", b".Module.")
     capsule_name = _capsule_names.setdefault(capsule_name, capsule_name)
-    return ir.Module._CAPICreate(wrap(module, capsule_name, None)), ""
+    return ir.Module._CAPICreate(wrap(module, capsule_name, None))

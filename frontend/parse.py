@@ -36,7 +36,7 @@ def parse(
     if isinstance(source, bytes):
         source = decode(source, name)
     if isinstance(source, bytes):
-        module = parse_bytecode(source, name, _context(allow_unregistered, len(source), True), note)
+        module = parse_bytecode(source, name, _contexts(source, allow_unregistered), note)
         limits.check_regions(module, name)
         return module
 
@@ -68,11 +68,7 @@ def parse(
 
 def parse_current(text: str, name: str, allow_unregistered: bool) -> Any:
     """The module for text in this MLIR's own syntax, with no limits, upgrades or advice."""
-    has_resources = "dense_resource" in text or "{-#" in text
-
-    def get_context() -> Any:  # anew for each attempt, as one that fails leaves its resources
-        return _context(allow_unregistered, len(text), has_resources)
-
+    get_context = _contexts(text, allow_unregistered)
     try:
         module = parse_named(text, name, get_context)
         if module is None:
@@ -89,9 +85,15 @@ def parse_current(text: str, name: str, allow_unregistered: bool) -> Any:
     return module
 
 
-def _context(allow_unregistered: bool, size: int, has_resources: bool) -> Any:
-    context = bindings.context(allow_unregistered)
-    bindings.charge(context, size)
-    if has_resources:
-        bindings.retire(context)
-    return context
+def _contexts(source: str | bytes, allow_unregistered: bool) -> Callable[[], Any]:
+    """Gives the context for each attempt at parsing: one that fails leaves its resources behind."""
+    has_resources = isinstance(source, bytes) or "dense_resource" in source or "{-#" in source
+
+    def get_context() -> Any:
+        context = bindings.context(allow_unregistered)
+        bindings.charge(context, len(source))
+        if has_resources:
+            bindings.retire(context)
+        return context
+
+    return get_context
