@@ -17,6 +17,8 @@ __all__ = ["Chunk", "decode", "parse", "parse_current", "read_source", "split"]
 
 # Attributes of older TOSA that today's parser would take for harmless annotations.
 _OBSOLETE_ATTRIBUTES = ("quantization_info", "out_shape", "double_round")
+# A context remembers resources and LLVM's structs by name, so that later modules would clash.
+_NAMED_IN_CONTEXT = ("dense_resource", "{-#", "struct<")
 
 
 def parse(
@@ -86,13 +88,13 @@ def parse_current(text: str, name: str, allow_unregistered: bool) -> Any:
 
 
 def _contexts(source: str | bytes, allow_unregistered: bool) -> Callable[[], Any]:
-    """Gives the context for each attempt at parsing: one that fails leaves its resources behind."""
-    has_resources = isinstance(source, bytes) or "dense_resource" in source or "{-#" in source
+    """Gives the context for each attempt at parsing: one that fails leaves its names behind."""
+    has_names = isinstance(source, bytes) or any(word in source for word in _NAMED_IN_CONTEXT)
 
     def get_context() -> Any:
         context = bindings.context(allow_unregistered)
         bindings.charge(context, len(source))
-        if has_resources:
+        if has_names:
             bindings.retire(context)
         return context
 
