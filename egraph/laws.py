@@ -112,8 +112,14 @@ class _Described:
 class Rule(_Described):
     """A law with a name and a reason."""
 
-    def __init__(self, function: Callable[..., Law], pack: str = "default") -> None:
+    def __init__(
+        self,
+        function: Callable[..., Law],
+        pack: str = "default",
+        example: Mapping[str, Any] | None = None,
+    ) -> None:
         super().__init__(function, pack)
+        self.example = example or {}
         code = function.__code__
         self.law = function(*map(Var, code.co_varnames[: code.co_argcount]))
         if not isinstance(self.law, Law) or not _is_matchable(self.law.left):
@@ -345,9 +351,18 @@ class NormalForm(_Described):
 AnyRule = Rule | NormalForm
 
 
-def rule(function: Callable[..., Law] | None = None, /, *, pack: str = "default") -> Any:
-    """Make a rule of a function: `@rule`, or `@rule(pack="fast-math")`."""
-    return Rule(function, pack) if function else lambda function: Rule(function, pack)
+def rule(
+    function: Callable[..., Law] | None = None,
+    /,
+    *,
+    pack: str = "default",
+    example: Mapping[str, Any] | None = None,
+) -> Any:
+    """Make a rule of a function: `@rule`, or `@rule(pack="fast-math")`.
+
+    `example` gives values of some variables, from which `eqopt rules verify` starts its search.
+    """
+    return Rule(function, pack, example) if function else lambda f: Rule(f, pack, example)
 
 
 def normal_form(

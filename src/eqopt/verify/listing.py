@@ -1,0 +1,47 @@
+"""A counterexample as text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from eqopt.egraph.ops import LEAF
+from eqopt.egraph.terms import Node, postorder
+from eqopt.verify.trials import Counterexample
+
+_MOST_LANES = 48
+
+
+def listed(example: Counterexample) -> str:
+    """Both terms, an op a line, each with its value where it has one."""
+    before, after = example.instance.before, example.instance.after
+    names: dict[Node, str] = {}
+    lines = []
+    for node in postorder([before, after]):
+        names[node] = f"%{len(names)}"
+        line = f"{names[node]} = {_spelled(node, names)} : {node.type}"
+        if node in example.values and node.literal is None:
+            line += f"  // {_shown(example.values[node])}"
+        lines.append(line)
+    claim = f"{names[before]} is rewritten to {names[after]}, but {example.fault}"
+    return "\n".join([claim, *lines])
+
+
+def _spelled(node: Node, names: dict[Node, str]) -> str:
+    if node.op is LEAF:
+        return "weight" if node.static else "input"
+    if node.literal is not None:
+        return f"{node.op} {repr(node.literal).rpartition(' : ')[0]}"
+    defaults = node.op.all_defaults
+    attrs = [f"{k}={v!r}" for k, v in node.attrs.items() if k not in defaults or v != defaults[k]]
+    return f"{node.op}({', '.join([*(names[arg] for arg in node.args), *attrs])})"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_shown, value))
+    if not 0 < value.data.size <= _MOST_LANES:
+        return f"of shape {list(value.data.shape)}"
+    lanes = np.where(value.mask, "poison", value.data.astype(object))
+    return str(lanes.tolist()).replace("'", "")

@@ -1,0 +1,144 @@
+"""Running both sides of an instance on the same values, and judging what they give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from eqopt.egraph.terms import Node, postorder
+from eqopt.egraph.types import Type
+from eqopt.egraph.values import Unsupported, Value, dtype_of
+from eqopt.verify.samples import Sampler, Values, evaluate
+from eqopt.verify.search import Instance, leaves_of
+
+ROUNDING_PACKS = frozenset({"fast-math", "narrow-f64"})
+"""The packs whose rules may round differently, and take NaN and infinity for absent."""
+
+_ROUNDING_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
+_RETRIES = 6
+
+
+@dataclass
+class Counterexample(Exception):
+    instance: Instance
+    fault: str
+    values: Values
+
+
+class Trial:
+    """Tests one instance. `run` raises a `Counterexample` if the rule is wrong on it."""
+
+    def __init__(self, instance: Instance, pack: str) -> None:
+        self.instance = instance
+        self.before, self.after = postorder([instance.before]), postorder([instance.after])
+        self.leaves = leaves_of(instance.before, instance.after)
+        self.conclusive_runs = 0
+        self.needed_tolerance = False
+        # Flags let one op choose among results. They never make two terms equal.
+        flags = set() if instance.unions else fastmath_flags(self.before)
+        self.may_round = pack in ROUNDING_PACKS or bool(flags & _ROUNDING_FLAGS)
+        self.ignores_zero_sign = pack in ROUNDING_PACKS or "nsz" in flags
+        gained = fastmath_flags(self.after) - fastmath_flags(self.before) - {"nnan", "ninf"}
+        if gained and pack not in ROUNDING_PACKS:
+            raise Counterexample(instance, f"the result gains the flags {sorted(gained)}", {})
+
+    def run(self, rng: Random, style: str) -> None:
+        """Draw values, and draw again under each op that is undefined on them."""
+        sampler = Sampler(rng, self.before + self.after, style)
+        try:
+            inputs = {leaf: sampler.value(leaf.type) for leaf in self.leaves}
+            for _ in range(_RETRIES):
+                culprit = self.judge(inputs)
+                if culprit is None or not (leaves := leaves_of(culprit)):
+                    return
+                for leaf in rng.choice((leaves, [rng.choice(leaves)])):
+                    inputs[leaf] = sampler.value(leaf.type)
+        except Unsupported:
+            return
+
+    def judge(self, inputs: Values) -> Node | None:
+        """Compare the sides on these inputs. Returns the op that is undefined on them, if any."""
+        instance, values = self.instance, dict(inputs)
+        undefined = evaluate(self.before, values)
+        if undefined and not instance.unions:
+            return undefined[0]
+        undefined_after = evaluate(self.after, values)
+        if undefined and undefined_after:
+            return undefined[0]
+        if undefined:
+            fault = f"only the first is undefined ({undefined[1]}), so this is no `equal`"
+        elif undefined_after:
+            fault = f"only the second is undefined ({undefined_after[1]})"
+        else:
+            fault = self._difference(values)
+        if fault:
+            raise Counterexample(instance, fault, values)
+        return None
+
+    def _difference(self, values: Values) -> str:
+        type_ = self.instance.before.type
+        sides = (values[self.instance.before], values[self.instance.after])
+        pairs = zip(type_.parts, *sides) if type_.parts else [(type_, *sides)]
+        conclusive = True
+        for part, a, b in pairs:
+            if a.data.shape != b.data.shape:
+                return "the shapes differ"
+            if (b.mask & ~a.mask).any():
+                if not self.may_round or _is_tame(values):
+                    return "only the second is poison"
+                conclusive = False
+            if self.instance.unions and (a.mask & ~b.mask).any():
+                return "only the first is poison, so this is no `equal`"
+            differs = ~a.mask & ~b.mask & ~self._same(part, a, b)
+            if not differs.any():
+                continue
+            if not self.may_round:
+                return "the values differ"
+            if not _is_tame(values):
+                conclusive = False
+            elif not part.is_float or (differs & ~_close(a, b, values)).any():
+                return "the values differ by more than rounding"
+            else:
+                self.needed_tolerance = True
+        self.conclusive_runs += conclusive
+        return ""
+
+    def _same(self, type_: Type, a: Value, b: Value) -> np.ndarray:
+        if not type_.is_float:
+            return np.asarray(a.data == b.data)
+        x, y = _doubles(a), _doubles(b)
+        same_sign = self.ignores_zero_sign | (np.signbit(x) == np.signbit(y))
+        return np.asarray((x == y) & same_sign | np.isnan(x) & np.isnan(y))
+
+
+def fastmath_flags(nodes: list[Node]) -> set[str]:
+    return {flag for node in nodes for flag in node.attrs.get("fastmath", ())}
+
+
+def _doubles(value: Value) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.asarray(value.data, np.float64)
+
+
+def _floats(values: Values) -> list[tuple[Node, np.ndarray]]:
+    return [(node, abs(_doubles(value))) for node, value in values.items() if node.type.is_float]
+
+
+def _is_tame(values: Values) -> bool:
+    """Whether all floats are far from overflow and underflow, where any rounding stays small."""
+    return all(
+        ((sizes == 0) | ((sizes > 2**-10) & (sizes < 2**10))).all() for _, sizes in _floats(values)
+    )
+
+
+def _close(a: Value, b: Value, values: Values) -> Any:
+    """Within a few roundings, in the coarsest format, of the largest number on the way."""
+    import ml_dtypes
+
+    floats = _floats(values)
+    unit = max(float(ml_dtypes.finfo(dtype_of(node.type)).eps) for node, _ in floats)
+    largest = max(sizes.max(initial=0) for _, sizes in floats)
+    return abs(_doubles(a) - _doubles(b)) <= min(64 * unit, 1 / 8) * largest

@@ -1,0 +1,111 @@
+"""Checking one rule from its own statement."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from random import Random
+
+from eqopt.egraph.laws import AnyRule, Contradiction, Direction, NormalForm, Rule, RuleWarning
+from eqopt.egraph.terms import postorder
+from eqopt.errors import EqoptError
+from eqopt.rules.ops import records
+from eqopt.verify.listing import listed
+from eqopt.verify.search import Instance, Search, turned_round
+from eqopt.verify.trials import Counterexample, Trial
+
+# For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
+_ENOUGH_INSTANCES = 30
+_MOST_INSTANCES = 150
+_PATIENCE = 40
+_MOST_ATTEMPTS = 600
+_MOST_ATTEMPTS_IN_VAIN = 6000
+
+_STYLES = ("tame", "edge", "poison")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rule: str
+    status: str  # "proved", "tested" or "FAILED"
+    note: str
+    details: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "FAILED"
+
+
+def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0) -> Verdict:
+    """The same rule, seed and effort always give the same verdict."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuleWarning)
+        try:
+            return _Examination(rule, Random(f"{seed} {rule.name}"), effort).verdict()
+        except Counterexample as example:
+            return Verdict(rule.name, "FAILED", "counterexample", listed(example))
+        except Contradiction as contradiction:
+            return Verdict(rule.name, "FAILED", f"it equates the {contradiction}")
+        except (RuleWarning, EqoptError) as error:
+            return Verdict(rule.name, "FAILED", "error", str(error))
+
+
+class _Examination:
+    def __init__(self, rule: AnyRule, rng: Random, effort: float) -> None:
+        self.rule, self.rng, self.effort = rule, rng, effort
+        self.subjects: tuple[Direction | NormalForm, ...] = (
+            rule.directions if isinstance(rule, Rule) else (rule,)
+        )
+        self.searches = [Search(subject, records(), rng) for subject in self.subjects]
+        self.fired = [0] * len(self.subjects)
+        self.passed: list[list[Instance]] = [[] for _ in self.subjects]
+        self.needed_tolerance = False
+
+    def verdict(self) -> Verdict:
+        for side, search in enumerate(self.searches):
+            while not self._is_done(side):
+                for instance in search.step():
+                    self._test(side, instance)
+                    self._test_turned_round(side, instance)
+        name, count = self.rule.name, sum(map(len, self.passed))
+        if not count:
+            cause = "could be evaluated" if any(self.fired) else "made it fire; give it an example"
+            return Verdict(name, "FAILED", f"no instance {cause}")
+        note = f"{count} instance{'s' * (count != 1)}"
+        if not all(self.passed):
+            note += f", none {'backwards' if self.passed[0] else 'forwards'}"
+        return Verdict(name, "tested", note + ", up to rounding" * self.needed_tolerance)
+
+    def _is_done(self, side: int) -> bool:
+        search, count = self.searches[side], len(self.passed[side]) / self.effort
+        attempts = search.attempts / self.effort
+        if not count:
+            hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS
+            return hopeless or attempts > _MOST_ATTEMPTS_IN_VAIN
+        settled = search.attempts - search.last_news > _PATIENCE * self.effort
+        if count >= (_ENOUGH_INSTANCES if settled else _MOST_INSTANCES):
+            return True
+        return attempts > _MOST_ATTEMPTS and search.attempts - search.last_news > _PATIENCE * 4
+
+    def _test(self, side: int, instance: Instance) -> None:
+        self.fired[side] += 1
+        trial = Trial(instance, self.rule.pack)
+        types = [node.type for node in postorder([instance.before])]
+        # A run on scalars is one lane, and a run with a `?` is one size.
+        varied = any(not type_.is_static for type_ in types) or not instance.before.type.is_shaped
+        for style in _STYLES * (2 if varied and trial.leaves else 1):
+            trial.run(self.rng, style)
+        if trial.conclusive_runs:
+            self.passed[side].append(instance)
+            self.needed_tolerance |= trial.needed_tolerance
+
+    def _test_turned_round(self, side: int, instance: Instance) -> None:
+        other = 1 - side
+        if (
+            len(self.subjects) == 2
+            and len(self.passed[other]) < _ENOUGH_INSTANCES * self.effort / 2
+        ):
+            direction = self.subjects[other]
+            assert isinstance(direction, Direction)
+            for found in self.searches[other].unseen(turned_round(instance, direction, records())):
+                self._test(other, found)
