@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from eqopt.errors import EqoptError
-from eqopt.frontend import printing
+from eqopt.frontend import bindings, printing
 from eqopt.frontend.advice import advise_on_bytecode
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import describe_diagnostic
@@ -23,13 +23,19 @@ def parse_bytecode(
     except ir.MLIRError:
         module = _parse_aligned(data, name, get_context())
 
-    ours = _producer(printing.bytecode(ir.Module.create(ir.Location.unknown(module.context))))
+    ours = mlir_version(module.context)
     if _producer(data).startswith("MLIR") and _producer(data)[:6] != ours[:6]:
         note(
             f"{name}: note: this is bytecode by {_producer(data)}, read by {ours}; "
             "text in the generic form is the safer way between versions"
         )
     return module
+
+
+def mlir_version(context: Any = None) -> str:
+    """As in `MLIR22.1.8`. The bindings tell it only in the bytecode that they write."""
+    empty = ir.Module.create(ir.Location.unknown(context or bindings.context()))
+    return _producer(printing.bytecode(empty))
 
 
 def _producer(bytecode: bytes) -> str:

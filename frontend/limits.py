@@ -7,7 +7,6 @@ from eqopt.errors import EqoptError
 from eqopt.frontend import syntax
 from eqopt.frontend.diagnostics import place
 
-MAX_BYTES = 2 << 30
 MAX_LINES = 5_000_000
 MAX_NESTING = 256
 MAX_AFFINE_OPERATORS = 2_000
@@ -16,10 +15,6 @@ MAX_ALIAS_GROWTH = 64 << 20
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'([{<>}])"/\n'))
 _ONE_KIND = bytes.maketrans(b"[{<]}>", b"((()))")
 _ALIAS_USE = re.compile(rf"{syntax.STRING}|([#!][\w$.-]+)")
-
-
-def too_large(name: str) -> EqoptError:
-    return EqoptError(f"{name}: error: the input is larger than the limit of {MAX_BYTES >> 30} GiB")
 
 
 def check_text(text: str, name: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from eqopt.errors import EqoptError
+from eqopt.files import MAX_BYTES, read_source, too_large
 from eqopt.frontend import bindings, limits, syntax
 from eqopt.frontend.advice import advise
 from eqopt.frontend.bindings import ir
@@ -11,7 +12,7 @@ from eqopt.frontend.bytecode import parse_bytecode
 from eqopt.frontend.diagnostics import describe
 from eqopt.frontend.named_source import parse_named
 from eqopt.frontend.properties import first_unknown_property
-from eqopt.frontend.source import Chunk, decode, read_source, split
+from eqopt.frontend.source import Chunk, decode, split
 
 __all__ = ["Chunk", "decode", "parse", "parse_current", "read_source", "split"]
 
@@ -33,8 +34,8 @@ def parse(
 
     Older syntax is upgraded, and `note` is told what was done.
     """
-    if len(source) > limits.MAX_BYTES:
-        raise limits.too_large(name)
+    if len(source) > MAX_BYTES:
+        raise too_large(name)
     if isinstance(source, bytes):
         source = decode(source, name)
     if isinstance(source, bytes):

@@ -1,54 +1,21 @@
-"""From a user's file to text or bytecode, and its parts."""
+"""From a file's bytes to text or bytecode, and its parts."""
 
 import codecs
 import json
-import os
 import re
-import sys
 from dataclasses import dataclass
-from typing import BinaryIO
 
 from eqopt.errors import EqoptError
-from eqopt.frontend import limits
 
 BYTECODE_MAGIC = b"ML\xefR"
 
 _SPLIT_MARKER = re.compile(r"// -----(?!0)[^\n]*")
-_BLOCK = 16 << 20
 
 
 @dataclass(frozen=True)
 class Chunk:
     text: str
     first_line: int
-
-
-def read_source(path: str | os.PathLike[str]) -> bytes:
-    """The bytes of a file, or of standard input for `-`."""
-    name = "<stdin>" if path == "-" else os.fspath(path)
-    try:
-        if path != "-":
-            with open(path, "rb") as file:
-                return _read_within_limit(file, os.fstat(file.fileno()).st_size, name)
-        if sys.stdin is None:
-            raise EqoptError(f"{name}: error: cannot read: it is closed")
-        return _read_within_limit(sys.stdin.buffer, 0, name)
-    except OSError as error:
-        raise EqoptError(f"{name}: error: cannot read: {error.strerror}") from None
-    except MemoryError:
-        raise EqoptError(f"{name}: error: cannot read: out of memory") from None
-
-
-def _read_within_limit(stream: BinaryIO, expected: int, name: str) -> bytes:
-    blocks: list[bytes] = []
-    size = 0
-    while max(size, expected) <= limits.MAX_BYTES:
-        block = stream.read(expected if size < expected else _BLOCK)
-        if not block:
-            return b"".join(blocks)
-        blocks.append(block)
-        size += len(block)
-    raise limits.too_large(name)
 
 
 def _as_mlir_escapes(error: UnicodeError) -> tuple[str, int]:

@@ -17,6 +17,9 @@ import eqopt.rules
 from eqopt.egraph.laws import AnyRule, NormalForm, Rule
 from eqopt.errors import EqoptError, UsageError
 
+supplied_files: dict[str, bytes] = {}
+"""Contents that stand in for users' files, in a batch worker that may be on another machine."""
+
 
 @cache
 def builtin() -> tuple[AnyRule, ...]:
@@ -29,7 +32,8 @@ def builtin() -> tuple[AnyRule, ...]:
 def run_file(path: str | os.PathLike[str]) -> ModuleType:
     """Run a user's Python file, once for each content that it has."""
     try:
-        return _execute(os.fspath(path), Path(path).read_bytes())
+        source = supplied_files.get(os.fspath(path))
+        return _execute(os.fspath(path), Path(path).read_bytes() if source is None else source)
     except OSError as error:
         raise EqoptError(f"{path}: error: cannot read: {error.strerror}") from None
 

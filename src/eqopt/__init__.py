@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eqopt.api import Result as Result
     from eqopt.api import optimize as optimize
+    from eqopt.batch.report import FileReport as FileReport
+    from eqopt.batch.run import optimize_batch as optimize_batch
     from eqopt.egraph.cost import Cost as Cost
     from eqopt.errors import EqoptError as EqoptError
     from eqopt.errors import UsageError as UsageError
@@ -19,10 +21,12 @@ __version__ = "0.1.0"
 _HOMES = {
     "Cost": "eqopt.egraph.cost",
     "EqoptError": "eqopt.errors",
+    "FileReport": "eqopt.batch.report",
     "Options": "eqopt.options",
     "Result": "eqopt.api",
     "UsageError": "eqopt.errors",
     "optimize": "eqopt.api",
+    "optimize_batch": "eqopt.batch.run",
 }
 __all__ = list(_HOMES)
 

@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from eqopt.errors import EqoptError
+from eqopt.files import MAX_BYTES
 from eqopt.frontend import limits
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.parse import decode, parse, read_source, split
@@ -134,7 +135,7 @@ def test_unreadable_and_oversized_files(tmp_path):
     with pytest.raises(EqoptError, match="Is a directory"):
         read_source(tmp_path)
     with open(tmp_path / "sparse", "wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(EqoptError, match="larger than the limit"):
         read_source(tmp_path / "sparse")
 

@@ -1,15 +1,11 @@
 """Older syntax must open as the same program that today's syntax describes."""
 
-from pathlib import Path
-
 import pytest
+from support import shared
 
 from eqopt.errors import EqoptError
 from eqopt.frontend.parse import parse, split
 from eqopt.frontend.printing import render
-
-SHARED = Path(__file__).resolve().parents[3] / "shared"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the files of ../shared")
 
 ALIASES = """!F = tensor<4xf32>
 !M = tensor<2x3xf32>
@@ -282,18 +278,16 @@ def test_a_constant_of_another_function_is_not_taken_for_an_argument():
         parse(text, "old.mlir")
 
 
-@needs_shared
 def test_older_models_open_as_their_twins():
-    files = list(SHARED.glob("corpus/older/*.mlir"))
+    files = list(shared("corpus/older").glob("*.mlir"))
     assert files
     for older in files:
-        twin = SHARED / "corpus" / older.name
+        twin = shared("corpus") / older.name
         assert render(parse(older.read_text(), "a")) == render(parse(twin.read_text(), "a"))
 
 
-@needs_shared
 def test_every_older_chunk_opens():
-    files = [*SHARED.glob("upstream/**/older/*.mlir"), *SHARED.glob("dialegg/older/*.mlir")]
+    files = [*shared("upstream").glob("**/older/*.mlir"), *shared("dialegg").glob("older/*.mlir")]
     modules = [
         parse(chunk.text, file.name, allow_unregistered=True, first_line=chunk.first_line)
         for file in files

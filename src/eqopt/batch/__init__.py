@@ -1,1 +1,1 @@
-"""batch"""
+"""Optimising many files, each in a supervised process, on this machine or on a Dask cluster."""

@@ -13,8 +13,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from eqopt.errors import EqoptError
+from eqopt.files import MAX_BYTES
 from eqopt.frontend.diagnostics import place
-from eqopt.frontend.limits import MAX_BYTES
 from eqopt.frontend.parse import parse_current
 from eqopt.frontend.printing import render
 from eqopt.frontend.syntax import STRING, split_items
