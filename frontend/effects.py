@@ -34,7 +34,7 @@ def own_effects(op: ir.Operation) -> Effect:
     if not KNOWS_EFFECTS or op.name.startswith(_STATEFUL):
         return Effect.OTHER
     try:
-        instances = ir.MemoryEffectsOpInterface(op).get_effects()
+        instances = ir.MemoryEffectsOpInterface(op, op.context).get_effects()
     except ValueError:  # the op does not implement the interface
         return Effect.NONE if _has_trait(op, "RecursiveMemoryEffectsTrait") else Effect.OTHER
     found = Effect.NONE
