@@ -15,19 +15,24 @@ from eqopt.frontend.resources import read_blob
 from eqopt.frontend.types import Types
 
 _BUFFERED = {"f16", "f32", "f64", *(f"{s}i{w}" for s in ("", "s", "u") for w in (8, 16, 32, 64))}
-_TYPED = (
-    ir.IntegerAttr,
-    ir.BoolAttr,
-    ir.FloatAttr,
-    ir.DenseElementsAttr,
-    ir.DenseResourceElementsAttr,
-)
+_TYPED = (ir.IntegerAttr, ir.BoolAttr, ir.FloatAttr, ir.DenseElementsAttr)
 _NUMBER = re.compile(r"true|false|[-+]?\d[\w.+-]*")
+
+
+def _is_resource(attribute: Any) -> bool:
+    """The bindings hand a `dense_resource` over as a plain `Attribute`."""
+    if type(attribute) not in (ir.Attribute, ir.DenseResourceElementsAttr):
+        return False
+    try:
+        ir.DenseResourceElementsAttr(attribute)
+    except ValueError:
+        return False
+    return True
 
 
 def is_elided(attribute: Any) -> bool:
     """Whether this is the placeholder that MLIR prints for any large constant."""
-    return isinstance(attribute, ir.DenseResourceElementsAttr) and "<__elided__>" in str(attribute)
+    return _is_resource(attribute) and "<__elided__>" in str(attribute)
 
 
 class Literals:
@@ -58,14 +63,14 @@ class Literals:
         return self._theirs[literal]
 
     def _convert(self, attribute: Any) -> Literal:
-        if not isinstance(attribute, _TYPED):
+        if not isinstance(attribute, _TYPED) and not _is_resource(attribute):
             raise Unfit("not a literal")
         type_ = self.types.read(attribute.type)
         try:
             dtype_of(type_)
         except Unfit:
             return Literal(type_, lambda: None, attribute)
-        if isinstance(attribute, ir.DenseResourceElementsAttr):
+        if _is_resource(attribute):
             return Literal(type_, lambda: _from_bytes(read_blob(attribute), type_), attribute)
         if not type_.is_shaped:
             return Literal.of(type_, _number(str(attribute).split(" :")[0], type_))
