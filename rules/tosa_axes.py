@@ -1,0 +1,54 @@
+"""Reductions and reversals along one axis."""
+
+from __future__ import annotations
+
+from eqopt.rules import Law, OpClass, Var, equal, improve, rule
+from eqopt.rules.ops import tosa
+
+Reduce = OpClass("reduce", lambda op: "reduce" in op.traits and op.name.startswith("tosa."))
+Position = OpClass("position", tosa.argmax, tosa.argmin)
+
+
+@rule
+def tosa_reduce_unit_axis(x: Var, axis: Var) -> Law:
+    """There is one element to reduce. But a float sum starts from 0.0, which hides a -0.0."""
+    is_exact = ~x.type.is_float | (Reduce.op != tosa.reduce_sum)
+    return equal(Reduce(x, axis=axis)[x.type], x, x.type.dims[axis] == 1, is_exact)
+
+
+@rule(pack="fast-math")
+def tosa_sum_unit_axis(x: Var, axis: Var) -> Law:
+    """True but for the sign of a zero."""
+    return improve(tosa.reduce_sum(x, axis=axis), x, x.type.dims[axis] == 1, x.type.is_float)
+
+
+@rule
+def tosa_sum_twice(x: Var, axis: Var, total: Var) -> Law:
+    """The second sum adds one number to 0.0, and the first never gives -0.0."""
+    return improve(tosa.reduce_sum(tosa.reduce_sum(x, axis=axis).named(total), axis=axis), total)
+
+
+@rule
+def tosa_position_on_unit_axis(x: Var, axis: Var) -> Law:
+    """There is one position to choose."""
+    return improve(Position(x, axis=axis), 0, x.type.dims[axis] == 1)
+
+
+@rule
+def tosa_reverse_unit_axis(x: Var, axis: Var) -> Law:
+    """One element has one order."""
+    return equal(tosa.reverse(x, axis=axis)[x.type], x, x.type.dims[axis] == 1)
+
+
+@rule
+def tosa_reverse_twice(x: Var, axis: Var) -> Law:
+    """The order is restored."""
+    return improve(tosa.reverse(tosa.reverse(x, axis=axis), axis=axis), x)
+
+
+@rule
+def tosa_reduce_reversed(x: Var, axis: Var) -> Law:
+    """The order matters only to the rounding of floats."""
+    return improve(
+        Reduce(tosa.reverse(x, axis=axis), axis=axis), Reduce(x, axis=axis), Reduce.op.exact(Reduce)
+    )
