@@ -1,0 +1,44 @@
+"""Scalar constants of the `llvm` dialect, which partly lowered vector code is built from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqopt.egraph.attributes import LITERAL
+from eqopt.egraph.ops import Form, Op, no_work
+from eqopt.egraph.terms import Head
+from eqopt.egraph.values import Literal, Value
+from eqopt.rules.ops.kernels import bits_of
+
+
+def _read(form: Form) -> Form | None:
+    """An integer may be given as the float that has its bits."""
+    literal, type_ = form.attrs["value"], form.type
+    if literal.type is type_:
+        return form
+    if literal.type.is_shaped or not literal.type.is_float or literal.type.width != type_.width:
+        return None
+    if not type_.is_int or not literal.is_splat:
+        return None
+    return replace(form, attrs={"value": Literal.of(type_, bits_of(literal.array))})
+
+
+def _check(head: Head) -> bool:
+    type_ = head.type
+    number = type_.text in ("f16", "bf16", "f32", "f64") or (
+        type_.kind == "int" and type_.is_signless
+    )
+    return number and not head.inputs and head["value"].type is type_
+
+
+constant = Op(
+    "llvm.mlir.constant",
+    check=_check,
+    compute=lambda head: Value(head["value"].array),
+    work=no_work,
+    attrs={"value": LITERAL},
+    traits=frozenset({"constant"}),
+    constant="llvm.mlir.constant",
+    read=_read,
+    write=lambda form: form,
+)
