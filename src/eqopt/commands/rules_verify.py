@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import multiprocessing
 import textwrap
 from collections import Counter
@@ -10,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
+from eqopt.errors import missing_extra
 from eqopt.rules.registry import load, select
 from eqopt.verify.verdicts import Verdict, verify
 
@@ -25,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-j", "--jobs", type=_positive, default=1, metavar="N", help="processes to use")
     add("--seed", type=int, default=0, help="another seed tests other instances")
     add("--effort", type=_positive, default=1, metavar="N", help="test N times as many instances")
+    add("--no-proofs", action="store_true", help="only test, which needs no z3")
     return parser
 
 
@@ -36,7 +39,7 @@ def _positive(text: str) -> int:
 
 def _verify_named(options: argparse.Namespace, name: str) -> Verdict:
     rule = next(rule for rule in select("all", options.load_rules) if rule.name == name)
-    return verify(rule, options.seed, options.effort)
+    return verify(rule, options.seed, options.effort, not options.no_proofs)
 
 
 def _verdicts(options: argparse.Namespace, names: Sequence[str]) -> Iterator[Verdict]:
@@ -50,6 +53,8 @@ def _verdicts(options: argparse.Namespace, names: Sequence[str]) -> Iterator[Ver
 
 def main(argv: Sequence[str]) -> int:
     options = _parser().parse_args(argv)
+    if not options.no_proofs and importlib.util.find_spec("z3") is None:
+        raise missing_extra("proving rules (see --no-proofs)", "verify")
     wanted = [name for names in options.names for name in names.split(",")]
     wanted = wanted or [rule.name for path in options.load_rules for rule in load(path)]
     names = [rule.name for rule in select(wanted or "all", options.load_rules)]

@@ -14,7 +14,29 @@ from eqopt.egraph.types import DYNAMIC, Type, scalar, tensor_of, vector_of
 from eqopt.egraph.values import SMALL, Literal, dtype_of
 
 _ELEMENTS = tuple(
-    map(scalar, "i1 i1 i8 i8 i8 i16 i32 i32 i32 i64 index index f16 bf16 f32 f32 f32 f64".split())
+    map(
+        scalar,
+        [
+            "i1",
+            "i1",
+            "i8",
+            "i8",
+            "i8",
+            "i16",
+            "i32",
+            "i32",
+            "i32",
+            "i64",
+            "index",
+            "index",
+            "f16",
+            "bf16",
+            "f32",
+            "f32",
+            "f32",
+            "f64",
+        ],
+    )
 )
 _RARE_ELEMENTS = tuple(map(scalar, ("i2", "i4", "i48", "i128", "ui8", "ui32")))
 _EXTENTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 6)
@@ -50,6 +72,9 @@ def random_type(rng: Random, dialect: str = "") -> Type:
     if container == "scalar":
         return element
     shape = [rng.choice(_EXTENTS) for _ in range(rng.choice((0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4)))]
+    # Where extents are equal, a rule that mixes up axes still passes the type check.
+    if rng.random() < 0.3:
+        shape = [rng.choice((2, 2, 2, 2, 2, 1)) for _ in range(rng.choice((2, 3, 3, 3, 4)))]
     while math.prod(shape) > 96:
         shape.pop()
     oddity = rng.random()

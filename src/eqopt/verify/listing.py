@@ -21,7 +21,7 @@ def listed(example: Counterexample) -> str:
     for node in postorder([before, after]):
         names[node] = f"%{len(names)}"
         line = f"{names[node]} = {_spelled(node, names)} : {node.type}"
-        if node in example.values and node.literal is None:
+        if node in example.values and (node.literal is None or node.literal.data is None):
             line += f"  // {_shown(example.values[node])}"
         lines.append(line)
     claim = f"{names[before]} is rewritten to {names[after]}, but {example.fault}"
@@ -31,6 +31,8 @@ def listed(example: Counterexample) -> str:
 def _spelled(node: Node, names: dict[Node, str]) -> str:
     if node.op is LEAF:
         return "weight" if node.static else "input"
+    if node.literal is not None and node.literal.data is None:
+        return node.op.name
     if node.literal is not None:
         return f"{node.op} {repr(node.literal).rpartition(' : ')[0]}"
     defaults = node.op.all_defaults

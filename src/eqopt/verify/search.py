@@ -159,11 +159,16 @@ class Search:
 
 def _traits(instance: Instance) -> Iterator[Hashable]:
     """What makes one firing unlike the others, so that the search spreads over all kinds."""
-    for node in postorder([instance.before]):
+    nodes = postorder([instance.before])
+    # With one lane, or one long axis, most ways to move lanes are the same.
+    yield "long axes", *(min(3, sum(n != 1 for n in node.type.shape or ())) for node in nodes[:4])
+    for at, node in enumerate(nodes):
         type_ = node.type
+        if at < 3 and type_.shape and type_.rank < 4 and max(type_.shape) > 1:
+            yield "unit axes", at, *(extent == 1 for extent in type_.shape)
         yield node.op.name
         yield "element", type_.element.text
-        yield "shape", type_.kind, type_.shape and min(*type_.shape, 2), bool(type_.scalable)
+        yield "shape", type_.kind, type_.shape and min(*type_.shape, 1), bool(type_.scalable)
         for name, value in node.attrs.items():
             if isinstance(value, (str, bool)) or name == "overflow":
                 yield name, value

@@ -12,13 +12,13 @@ from eqopt.errors import EqoptError
 from eqopt.rules.ops import records
 from eqopt.verify.listing import listed
 from eqopt.verify.search import Instance, Search, turned_round
-from eqopt.verify.trials import Counterexample, Trial
+from eqopt.verify.trials import ROUNDING_PACKS, Counterexample, Trial
 
 # For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
-_ENOUGH_INSTANCES = 30
+_ENOUGH_INSTANCES = 50
 _MOST_INSTANCES = 150
-_PATIENCE = 40
-_MOST_ATTEMPTS = 600
+_PATIENCE = 60
+_MOST_ATTEMPTS = 800
 _MOST_ATTEMPTS_IN_VAIN = 6000
 
 _STYLES = ("tame", "edge", "poison")
@@ -36,12 +36,12 @@ class Verdict:
         return self.status == "FAILED"
 
 
-def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0) -> Verdict:
+def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0, prove: bool = True) -> Verdict:
     """The same rule, seed and effort always give the same verdict."""
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuleWarning)
         try:
-            return _Examination(rule, Random(f"{seed} {rule.name}"), effort).verdict()
+            return _Examination(rule, Random(f"{seed} {rule.name}"), effort, prove).verdict()
         except Counterexample as example:
             return Verdict(rule.name, "FAILED", "counterexample", listed(example))
         except Contradiction as contradiction:
@@ -51,8 +51,9 @@ def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0) -> Verdict:
 
 
 class _Examination:
-    def __init__(self, rule: AnyRule, rng: Random, effort: float) -> None:
+    def __init__(self, rule: AnyRule, rng: Random, effort: float, prove: bool) -> None:
         self.rule, self.rng, self.effort = rule, rng, effort
+        self.prove = prove and rule.pack not in ROUNDING_PACKS
         self.subjects: tuple[Direction | NormalForm, ...] = (
             rule.directions if isinstance(rule, Rule) else (rule,)
         )
@@ -74,7 +75,23 @@ class _Examination:
         note = f"{count} instance{'s' * (count != 1)}"
         if not all(self.passed):
             note += f", none {'backwards' if self.passed[0] else 'forwards'}"
-        return Verdict(name, "tested", note + ", up to rounding" * self.needed_tolerance)
+        if self.needed_tolerance:
+            return Verdict(name, "tested", f"{note}, up to rounding")
+        return self._with_proofs(note) if self.prove else Verdict(name, "tested", note)
+
+    def _with_proofs(self, note: str) -> Verdict:
+        from eqopt.verify.proofs import Prover
+
+        rule, prover = self.rule, Prover(self.rule.pack, self.effort)
+        proved, open_ = prover.proved_types(rule, records()) if isinstance(rule, Rule) else ([], [])
+        types = ", ".join(map(str, proved))
+        if proved and not open_:
+            return Verdict(rule.name, "proved", types)
+        if proved:
+            note += f"; a proof at {types} only"
+        elif count := prover.count_proved(case for cases in self.passed for case in cases):
+            note += f"; for all inputs in {count} of them"
+        return Verdict(rule.name, "tested", note)
 
     def _is_done(self, side: int) -> bool:
         search, count = self.searches[side], len(self.passed[side]) / self.effort
