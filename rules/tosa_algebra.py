@@ -108,9 +108,9 @@ def nested(c: Literal, d: Literal) -> bool:
 
 
 @computed
-def associates(head: Head, x: Node) -> bool:
+def associates(head: Head, x: Node, result: Type) -> bool:
     """Integers do unless a product widens or rounds, floats only under minimum and maximum."""
-    if head.type.element is not x.type.element or head.attrs.get("shift"):
+    if result.element is not x.type.element or head.attrs.get("shift"):
         return False
     return x.type.is_int or head.op in _EXTREMA
 
@@ -164,13 +164,12 @@ def tosa_absorption(x: Var, y: Var) -> Law:
 
 
 @rule
-def tosa_merge_constants(x: Var, c: Var, d: Var, inner: Var) -> Law:
+def tosa_merge_constants(x: Var, c: Var, d: Var, T: Var) -> Law:
     """The op is associative, so its constants can meet first."""
     return improve(
-        Associative(Associative(x, const(c)).named(inner), const(d)),
+        Associative(Associative(x, const(c)), const(d))[T],
         Associative(x, Associative(const(c), const(d))),
-        associates(Associative, x),
-        inner.type.element == d.type.element,
+        associates(Associative, x, T),
         nested(c, d),
     )
 

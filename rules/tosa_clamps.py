@@ -64,7 +64,7 @@ def bounding(head: Head, x: Node, constant: Literal) -> Limit:
 @computed
 def one_clamp(x: Node, first: Limit, second: Limit) -> Any:
     """Both are monotonic, so the limits of the pair are what the second makes of the first's."""
-    low, high, nan = map(second, first)
+    low, high, nan = (second(number) for number in first)
     require(nan != nan or _rank(nan) == _rank(low), "no clamp treats NaN so")
     min_val, max_val = (Literal.of(x.type.element, limit) for limit in (low, high))
     require((number_in(min_val), number_in(max_val)) == (low, high), "the type has no infinity")
@@ -90,7 +90,9 @@ def cast_values(cast: Head) -> tuple[Any, ...]:
     require(source.is_int and source.width <= 64)
     low, high = limits(source, reads_unsigned(cast))
     if target.is_float:
-        return tuple(Literal.of(target.element, float(n)).scalar for n in (low, high))
+        extremes = tuple(Literal.of(target.element, float(n)).scalar for n in (low, high))
+        require(not any(map(math.isnan, extremes)), "the type overflows to NaN")
+        return extremes
     least, most = _whole_range(target)
     require(least <= low and high <= most and target.is_signless)
     return low, high

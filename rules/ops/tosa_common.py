@@ -76,11 +76,8 @@ def stretched(*extents: int) -> int:
 def covers(kept: Node | Literal, *dropped: Node | Literal) -> bool:
     """Whether the operands `dropped` cannot stretch `kept`. One `?` may stretch another."""
     return all(
-        other is kept
-        or (
-            other.type.rank == kept.type.rank
-            and all(n == 1 or n == m != DYNAMIC for n, m in zip(other.type.dims, kept.type.dims))
-        )
+        other.type.rank == kept.type.rank
+        and all(n == 1 or n == m != DYNAMIC for n, m in zip(other.type.dims, kept.type.dims))
         for other in dropped
     )
 

@@ -224,7 +224,9 @@ def _convolution(name: str, rank: int, depthwise: bool = False) -> Op:
                 if depthwise:
                     total += (met[..., None] * filters[offset]).reshape(total.shape)
                     continue
-                for channel, column in enumerate(np.ascontiguousarray(filters[:, *offset].T)):
+                for channel, column in enumerate(
+                    np.ascontiguousarray(np.moveaxis(filters, 0, -1)[offset])
+                ):
                     total += met[..., channel, None] * column
             return total.astype(offsets.dtype) + offsets
 

@@ -130,6 +130,7 @@ CASES = {
         (clamp(cast(byte, "f32", True), 0, 255), cast(byte, "f32", True)),
         clamp(cast(byte, "i16", True), -128, 200),
         clamp(cast(half, "f32"), -70000, 70000),
+        clamp(cast(i, "f8E4M3FN"), 0, 1),
     ],
     "tosa_min_max_of_widened": [
         (maximum(cast(byte, "i32", True), whole(0)), cast(byte, "i32", True)),
@@ -210,6 +211,7 @@ CASES = {
     "tosa_merge_constants": [
         (mul(mul(i, whole(3)), whole(7)), mul(i, mul(whole(3), whole(7)))),
         mul(mul(f, real(3)), real(7)),
+        mul(mul(i, whole(1 << 20)), whole(1 << 20))[tensor("4xi64")],
         mul(mul(i, whole(3), shift=1), whole(7), shift=1),
         add(add(grid, constant([[1], [2]], "2x1xi32")), constant([[1, 2, 3, 4]], "1x4xi32")),
     ],
