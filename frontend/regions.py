@@ -9,6 +9,7 @@ import ctypes
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from eqopt.frontend import masks
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.effects import KNOWS_EFFECTS, Effect, is_isolated, is_terminator, own_effects
 
@@ -225,6 +226,13 @@ class _Simplifier:
         if is_straight and "no_inline" not in op.attributes:
             self.inline(op, region, "region_inlined")
 
+    def fold_vector(self, op: ir.Operation) -> None:
+        for name, values in masks.fold(op, self.evaluate):
+            if values is None:
+                self.done[name] += 1
+            else:
+                self.replace(op, values, name)
+
     def fold_assert(self, op: ir.Operation) -> None:
         if self.evaluate(op.operands[0]):
             self.replace(op, [], "true_assertion")
@@ -360,6 +368,7 @@ _FOLDS: dict[str, Callable[[_Simplifier, ir.Operation], None]] = {
     "scf.if": _Simplifier.fold_if,
     "scf.index_switch": _Simplifier.fold_switch,
     "scf.parallel": _Simplifier.fold_parallel,
+    **dict.fromkeys(masks.NAMES, _Simplifier.fold_vector),
 }
 
 # Bindings that know no effects lack this too; then no op is pure, and none is compared.

@@ -104,7 +104,8 @@ def _check_shape_cast(head: Head) -> bool:
 
 def _sample_shape_cast(rng: Random, like: Type) -> Signature:
     source = some_vector(rng, like)
-    left, sizes = math.prod(source.dims), []
+    left = math.prod(source.dims)
+    sizes: list[int] = []
     while left > 1 and len(sizes) < 2:
         sizes.append(rng.choice([n for n in range(1, left + 1) if left % n == 0]))
         left //= sizes[-1]

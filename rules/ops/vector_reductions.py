@@ -112,14 +112,15 @@ reduction = Op(
 def _infer_multi_reduction(inputs: tuple[Type, ...], attrs: Attrs) -> Type:
     source, axes = inputs[0], attrs["axes"]
     kept = [dim for axis, dim in enumerate(extents(source)) if axis not in axes]
-    if not source.is_vector or not source.rank or len(kept) + len(axes) != source.rank:
+    # Without axes, the documentation keeps the accumulator and MLIR drops it: leave that alone.
+    if not source.is_vector or not axes or len(kept) + len(axes) != source.rank:
         raise Unfit(f"{axes} are not axes of {source}")
     return vector_or_scalar(kept, source.element)
 
 
 def _sample_multi_reduction(rng: Random, like: Type) -> Signature | None:
     source = some_vector(rng, like, range(1, 8))
-    axes = tuple(axis for axis in range(source.rank) if rng.random() < 0.5)
+    axes = tuple(sorted(rng.sample(range(source.rank), rng.randint(1, source.rank))))
     attrs = {**_some_attrs(rng, source), "axes": axes}
     result = _infer_multi_reduction((source,), attrs)
     return ((source, result), attrs, result) if _kinds(source) else None
