@@ -28,7 +28,7 @@ _I64S = dense_array("i64")
 
 MIXED = Attr(
     lambda text: tuple(None if n == _FROM_OPERAND else n for n in _I64S.read(text)),
-    lambda numbers: _I64S.write(_FROM_OPERAND if n is None else n for n in numbers),
+    lambda numbers: _I64S.write([_FROM_OPERAND if n is None else n for n in numbers]),
 )
 SEGMENTS = dense_array("i32").called("operandSegmentSizes")
 

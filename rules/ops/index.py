@@ -61,7 +61,7 @@ shru = _like(arith.shrui, "shru")
 and_ = _like(arith.andi, "and")
 or_ = _like(arith.ori, "or")
 xor = _like(arith.xori, "xor")
-cmp = _like(arith.cmpi, "cmp", I1, predicate=enum("#index<cmp_predicate {}>").called("pred"))
+cmp = _like(arith.cmpi, "cmp", I1, predicate=enum("#index.cmp_predicate<{}>").called("pred"))
 
 _SCALARS = Kind(lambda t: INTEGERS.accepts(t) and not t.is_shaped, INTEGERS.examples)
 

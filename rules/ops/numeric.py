@@ -168,7 +168,8 @@ def conversion(
 
     def fits(before: Type, after: Type) -> bool:
         return (
-            source.accepts(before)
+            before.is_ranked
+            and source.accepts(before)
             and target.accepts(after)
             and after is before.with_element(after.element)
             and allows(before.element, after.element)

@@ -98,7 +98,7 @@ def _sample_cast(rng: Random, hint: Type) -> Signature:
         return (source,), {}, source.with_shape(random_shape(rng))
     if source.encoding is None and rng.random() < 0.15:
         return (source,), {}, source.with_shape(None)
-    return (source,), {}, sharpened(rng, blurred(rng, source, 0.5))
+    return (source,), {}, blurred(rng, sharpened(rng, source), 0.5)
 
 
 cast = Op(

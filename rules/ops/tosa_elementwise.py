@@ -129,7 +129,12 @@ def _on_bools(head: Head) -> bool:
 
 
 def _approximate(name: str, recipe: Op | Recipe, lanes: int = 1) -> Op:
-    return _elementwise(name, lanes, by_kind(recipe), FLOATS, cost=16, exact=never)
+    def on_floats(head: Head) -> bool:
+        return head.type.is_float
+
+    return _elementwise(
+        name, lanes, by_kind(recipe), FLOATS, cost=16, accepts=on_floats, exact=never
+    )
 
 
 def _bitwise(name: str, op: Op) -> Op:

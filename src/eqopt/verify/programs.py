@@ -15,7 +15,7 @@ from typing import Any
 from eqopt.egraph.laws import AnyRule, Direction, NormalForm, Rule
 from eqopt.egraph.ops import LEAF, Op
 from eqopt.egraph.terms import Node, leaf, postorder, with_args
-from eqopt.egraph.types import I1, INDEX, Type, Unfit, compatible
+from eqopt.egraph.types import I1, INDEX, Type, Unfit
 from eqopt.egraph.values import Literal
 from eqopt.frontend import bindings, printing
 from eqopt.frontend.bindings import ir
@@ -24,7 +24,7 @@ from eqopt.rules.ops import arith, records, tensor
 from eqopt.verify.graphs import Grower
 from eqopt.verify.instances import Instantiator
 from eqopt.verify.samples import Sampler, Values, evaluate
-from eqopt.verify.search import Search, instances_of
+from eqopt.verify.search import Search, instances_of, leaves_of
 from eqopt.verify.tape import Tape
 from eqopt.verify.workshop import Workshop, dialect_of
 
@@ -199,7 +199,7 @@ class _Author:
         return self.grower.add(self.rng, self.rng.choice(ops))
 
     def _instance(self) -> Node | None:
-        """A term on which a rule fires, of a recent value's type if one is found; or a near miss."""
+        """A term on which a rule fires, or nearly so; if possible on a recent value."""
         rng = self.rng
         for _ in range(12 if self.grower.values and rng.random() < 0.8 else 0):
             rule = rng.choice(self.rules)
@@ -207,9 +207,10 @@ class _Author:
                 continue
             direction, recent = rng.choice(rule.directions), self._recent()
             roots = _instantiator(direction).draw(Tape(rng), recent.type)
-            if roots and any(n.op is LEAF and n.type is recent.type for n in postorder(roots[:1])):
-                if instances_of(direction, roots, records()) or rng.random() < 0.2:
-                    return self._grafted(roots[0])
+            if not roots or all(node.type is not recent.type for node in leaves_of(roots[0])):
+                continue
+            if instances_of(direction, roots, records()) or rng.random() < 0.2:
+                return self._grafted(roots[0])
         stock = _stock(rng.choice(self.rules), self.batch)
         return self._grafted(rng.choice(stock)) if stock else None
 
@@ -232,9 +233,9 @@ class _Author:
             if node not in taken and node.type is type_ and rng.random() < 0.8:
                 return node
         for node in reversed(self.grower.values):
-            if compatible(node.type, type_) and rng.random() < 0.5:
-                if cast := shop.attempt(tensor.cast, [node], {}, [type_]):
-                    return cast
+            cast = shop.attempt(tensor.cast, [node], {}, [type_]) if type_.is_tensor else None
+            if cast and rng.random() < 0.5:
+                return cast
         return leaf(type_)
 
     def _region(

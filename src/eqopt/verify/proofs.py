@@ -13,8 +13,8 @@ import z3
 
 from eqopt.egraph.laws import Records, Rule
 from eqopt.egraph.terms import Node, postorder
-from eqopt.egraph.types import F16, Type
-from eqopt.egraph.values import Unsupported, Value
+from eqopt.egraph.types import F16, Type, Unfit
+from eqopt.egraph.values import Value
 from eqopt.verify.cases import FLOATS, INTEGERS, Cases, Endless
 from eqopt.verify.samples import Sampler
 from eqopt.verify.search import Instance, instances_of
@@ -83,7 +83,7 @@ class Prover:
                 return False
             try:
                 self._known[outline] = self._solve(instance, width)
-            except Unsupported:
+            except Unfit:
                 self._known[outline] = False
         return self._known[outline]
 
@@ -138,7 +138,7 @@ def _is_specified(root: Node) -> bool:
         for node in postorder([root]):
             if node.op.scalar:
                 lane_body(node)
-    except Unsupported:
+    except Unfit:
         return False
     return True
 

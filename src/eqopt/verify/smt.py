@@ -315,9 +315,7 @@ def _unknown(use: Use, *values: Term) -> Term:
     return z3.Function(f"{use.head.op} {sorts}", *sorts, use.sort)(*values)
 
 
-MEANINGS: dict[str, Meaning] = {
-    name: meaning
-    for names, meaning in {
+_BY_NAMES: dict[str, Meaning] = {
         "arith.addi index.add": _wrapping(operator.add, lambda width: width + 1),
         "arith.subi index.sub": _wrapping(operator.sub, lambda width: width + 1),
         "arith.muli index.mul": _wrapping(operator.mul, lambda width: 2 * width),
@@ -380,9 +378,8 @@ MEANINGS: dict[str, Meaning] = {
         "arith.fptosi": _to_integer(signed=True),
         "arith.fptoui": _to_integer(signed=False),
         "arith.bitcast": _bitcast,
-    }.items()
-    for name in names.split()
 }
+MEANINGS = {name: meaning for names, meaning in _BY_NAMES.items() for name in names.split()}
 
 
 def _meaning(op: Op) -> Meaning | None:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from eqopt.egraph.terms import Node, postorder
-from eqopt.egraph.types import Type
-from eqopt.egraph.values import Unsupported, Value, dtype_of
+from eqopt.egraph.types import Type, Unfit
+from eqopt.egraph.values import Value, dtype_of
 from eqopt.verify.samples import Sampler, Values, evaluate
 from eqopt.verify.search import Instance, leaves_of
 
@@ -56,7 +56,7 @@ class Trial:
                     return
                 for leaf in rng.choice((leaves, [rng.choice(leaves)])):
                     inputs[leaf] = sampler.value(leaf.type)
-        except Unsupported:
+        except Unfit:  # an op or a type without a meaning
             return
 
     def judge(self, inputs: Values) -> Node | None:

@@ -1,0 +1,51 @@
+"""A record's `check` is all that stands between a rule and invalid IR."""
+
+import os
+from random import Random
+
+import pytest
+
+from eqopt.egraph.terms import leaf
+from eqopt.errors import EqoptError
+from eqopt.rules.ops import records
+from eqopt.verify.draws import random_type, reworded
+from eqopt.verify.programs import writing
+from eqopt.verify.workshop import Workshop, dialect_of, sampled
+
+SAMPLES = int(os.environ.get("EQOPT_SAMPLES", 12))
+
+
+def disturbed(rng, type_, op):
+    other = random_type(rng, dialect_of(op))
+    if type_.parts or rng.random() < 0.5:
+        return type_
+    elsewhere = [other, type_.with_element(other.element), other.with_element(type_.element)]
+    return rng.choice([reworded(rng, type_)] * 2 + (elsewhere if type_.width else []))
+
+
+def complaint(node):
+    with writing() as writer:
+        writer.value(node)
+        writer.finish([])
+        try:
+            writer.text()
+        except EqoptError as error:
+            return f"{node.head}: {error}"
+
+
+@pytest.mark.parametrize("op", [op for op in records().values() if op.sample], ids=repr)
+def test_what_a_record_accepts_verifies(op):
+    rng, shop, made = Random(op.name), Workshop(records()), 0
+    for _ in range(SAMPLES):
+        if not (signature := sampled(rng, op, random_type(rng, dialect_of(op)))):
+            continue
+        inputs, attrs, result = signature
+        node = shop.attempt(op, list(map(leaf, inputs)), attrs, [result])
+        assert node, f"the record refuses its own sample {signature}"
+        assert not complaint(node)
+        made += 1
+        for _ in range(4):
+            *operands, wished = (disturbed(rng, type_, op) for type_ in (*inputs, result))
+            if near := shop.attempt(op, list(map(leaf, operands)), attrs, [wished, None]):
+                assert not complaint(near)
+    assert made
