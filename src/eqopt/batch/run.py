@@ -147,7 +147,7 @@ class _Batch:
         return [self._reports[item] for item in self._items if item in self._reports]
 
     def run(self, pool: _Local | Cluster) -> None:
-        waiting = sorted(self._items[::-1], key=_size)  # the largest first, for a short tail
+        waiting = sorted(self._items, key=_size)  # the largest first, for a short tail
         running: dict[Future[Outcome], tuple[Item, str]] = {}
         while waiting or running:
             while len(running) < pool.capacity() and waiting:
