@@ -333,7 +333,7 @@ def _sample_concat(rng: Random, hint: Type) -> Signature | None:
         shape = (*first.dims[:axis], extent, *first.dims[axis + 1 :])
         inputs.append(blurred(rng, first.with_shape(shape), 0.1))
     result = _concatenated(tuple(inputs), {"axis": axis})
-    return tuple(inputs), {"axis": axis}, sharpened(rng, blurred(rng, result, 0.15), 0.1)
+    return tuple(inputs), {"axis": axis}, blurred(rng, sharpened(rng, result, 0.1), 0.15)
 
 
 concat = Op(

@@ -225,3 +225,10 @@ def sums_ignore_signs(program):
         if node.op is arith.subi and node.args[1].op is arith.subi:
             a, (b, c) = node.args[0], node.args[1].args
             yield node, arith.subi(arith.subi(a, b), c)
+
+
+@rule
+def scalable_size_taken_as_read(c, T):
+    """`vector<[2]xi1>` may have more than two lanes."""
+    is_full = (T.rank == 1) & (T.dims <= (c.scalar,))
+    return improve(vector.create_mask(const(c))[T], vector.constant_mask(bounds=T.dims), is_full)

@@ -20,7 +20,9 @@ def disturbed(rng, type_, op):
     if type_.parts or rng.random() < 0.5:
         return type_
     elsewhere = [other, type_.with_element(other.element), other.with_element(type_.element)]
-    return rng.choice([reworded(rng, type_)] * 2 + (elsewhere if type_.width else []))
+    return rng.choice(
+        [reworded(rng, type_)] * 2 + (elsewhere if type_.width and other.width else [])
+    )
 
 
 def complaint(node):
@@ -37,7 +39,8 @@ def complaint(node):
 def test_what_a_record_accepts_verifies(op):
     rng, shop, made = Random(op.name), Workshop(records()), 0
     for _ in range(SAMPLES):
-        if not (signature := sampled(rng, op, random_type(rng, dialect_of(op)))):
+        hint = random_type(rng, dialect_of(op))
+        if not hint.width or not (signature := sampled(rng, op, hint)):
             continue
         inputs, attrs, result = signature
         node = shop.attempt(op, list(map(leaf, inputs)), attrs, [result])

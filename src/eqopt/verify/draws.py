@@ -10,35 +10,49 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.egraph.types import DYNAMIC, Type, scalar, tensor_of, vector_of
+from eqopt.egraph.types import (
+    BF16,
+    DYNAMIC,
+    F16,
+    F32,
+    F64,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    INDEX,
+    Type,
+    scalar,
+    tensor_of,
+    vector_of,
+)
 from eqopt.egraph.values import SMALL, Literal, dtype_of
 
-_ELEMENTS = tuple(
-    map(
-        scalar,
-        [
-            "i1",
-            "i1",
-            "i8",
-            "i8",
-            "i8",
-            "i16",
-            "i32",
-            "i32",
-            "i32",
-            "i64",
-            "index",
-            "index",
-            "f16",
-            "bf16",
-            "f32",
-            "f32",
-            "f32",
-            "f64",
-        ],
-    )
+_ELEMENTS = (
+    I1,
+    I1,
+    I8,
+    I8,
+    I8,
+    I16,
+    I32,
+    I32,
+    I32,
+    I64,
+    INDEX,
+    INDEX,
+    F16,
+    BF16,
+    F32,
+    F32,
+    F32,
+    F64,
 )
-_RARE_ELEMENTS = tuple(map(scalar, ("i2", "i4", "i48", "i128", "ui8", "ui32")))
+_QUANTISED = "!quant.uniform<i8:f32, 5.000000e-01:3>"
+_RARE_ELEMENTS = tuple(
+    map(scalar, ("i2", "i4", "i48", "i128", "ui8", "ui32", "f8E4M3FN", "f8E5M2", _QUANTISED))
+)
 _EXTENTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 6)
 _CONTAINERS = {
     "tosa": ("tensor",),
@@ -67,8 +81,10 @@ def parse_type(text: str) -> Type:
 
 def random_type(rng: Random, dialect: str = "") -> Type:
     """A small type, in a container that the dialect's ops are likely to take."""
-    element = rng.choice(_RARE_ELEMENTS if rng.random() < 0.04 else _ELEMENTS)
+    element = rng.choice(_RARE_ELEMENTS if rng.random() < 0.07 else _ELEMENTS)
     container = rng.choice(_CONTAINERS.get(dialect, ("scalar", "scalar", "vector", "tensor")))
+    if not element.width:
+        container = "tensor"
     if container == "scalar":
         return element
     shape = [rng.choice(_EXTENTS) for _ in range(rng.choice((0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4)))]
@@ -85,7 +101,7 @@ def random_type(rng: Random, dialect: str = "") -> Type:
     if oddity < 0.3:
         odd = 0 if oddity < 0.06 else DYNAMIC
         shape = [odd if rng.random() < 0.5 else extent for extent in shape]
-    return tensor_of(shape, element)
+    return tensor_of(shape, element, '"layout"' if oddity > 0.98 else None)
 
 
 def reworded(rng: Random, type_: Type) -> Type:

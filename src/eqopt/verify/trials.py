@@ -128,9 +128,10 @@ def _floats(values: Values) -> list[tuple[Node, np.ndarray]]:
 
 
 def _is_tame(values: Values) -> bool:
-    """Whether all floats are far from overflow and underflow, where any rounding stays small."""
+    """Whether roundings stay small: no float is near overflow or underflow, or has 8 bits."""
     return all(
-        ((sizes == 0) | ((sizes > 2**-10) & (sizes < 2**10))).all() for _, sizes in _floats(values)
+        node.type.width >= 16 and ((sizes == 0) | ((sizes > 2**-10) & (sizes < 2**10))).all()
+        for node, sizes in _floats(values)
     )
 
 

@@ -11,15 +11,17 @@ from eqopt.egraph.terms import postorder
 from eqopt.errors import EqoptError
 from eqopt.rules.ops import records
 from eqopt.verify.listing import listed
+from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round
 from eqopt.verify.trials import ROUNDING_PACKS, Counterexample, Trial
 
 # For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
 _ENOUGH_INSTANCES = 50
-_MOST_INSTANCES = 150
+_MOST_INSTANCES = 120
 _PATIENCE = 60
 _MOST_ATTEMPTS = 800
 _MOST_ATTEMPTS_IN_VAIN = 6000
+_LAWS_IN_A_NORMAL_FORM = 3
 
 _STYLES = ("tame", "edge", "poison")
 
@@ -96,6 +98,8 @@ class _Examination:
     def _is_done(self, side: int) -> bool:
         search, count = self.searches[side], len(self.passed[side]) / self.effort
         attempts = search.attempts / self.effort
+        if isinstance(self.rule, NormalForm):
+            count /= _LAWS_IN_A_NORMAL_FORM
         if not count:
             hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS
             return hopeless or attempts > _MOST_ATTEMPTS_IN_VAIN
@@ -112,6 +116,8 @@ class _Examination:
         varied = any(not type_.is_static for type_ in types) or not instance.before.type.is_shaped
         for style in _STYLES * (2 if varied and trial.leaves else 1):
             trial.run(self.rng, style)
+        if scaled := at_larger_scale(instance):
+            Trial(scaled, self.rule.pack).run(self.rng, "tame")
         if trial.conclusive_runs:
             self.passed[side].append(instance)
             self.needed_tolerance |= trial.needed_tolerance
