@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import Any
 
 from eqopt.egraph.ops import LEAF, OPAQUE, Attrs, Op
@@ -11,6 +12,10 @@ from eqopt.egraph.types import Type, Unfit
 from eqopt.egraph.values import Literal
 
 _HEADS: weakref.WeakValueDictionary[tuple, Head] = weakref.WeakValueDictionary()
+
+
+target_accepts: ContextVar[Callable[[Head], bool] | None] = ContextVar("accepts", default=None)
+"""A further condition on valid heads, for a target that has fewer ops than the records."""
 
 
 class Head:
@@ -79,7 +84,8 @@ class Head:
     @property
     def is_valid(self) -> bool:
         try:
-            return bool(self.op.check(self))
+            accepts = target_accepts.get()
+            return bool(self.op.check(self)) and (accepts is None or accepts(self))
         except Unfit:
             return False
 

@@ -21,6 +21,22 @@ def _load(submodule: str) -> Any:
 
 ir: Any = _load("ir")
 
+
+def _downcast_dense(attribute: Any) -> Any:
+    """The bindings' own downcast raises on complex elements, whenever such a constant is read."""
+    dense = ir.DenseElementsAttr(attribute)
+    element = dense.type.element_type
+    if isinstance(element, ir.FloatType):
+        return ir.DenseFPElementsAttr(attribute)
+    if isinstance(element, ir.IntegerType | ir.IndexType):
+        return ir.DenseIntElementsAttr(attribute)
+    return dense
+
+
+_unused = [ir.Context()]  # making one takes 20 ms, so the first module gets this one
+_dense_typeid = ir.Attribute.parse("dense<0> : tensor<i1>", _unused[0]).typeid
+ir.register_type_caster(_dense_typeid, replace=True)(_downcast_dense)
+
 _kept: dict[bool, Any] = {}
 _bytes_parsed = 0
 _BYTES_PER_CONTEXT = 8 << 20
@@ -33,7 +49,7 @@ def passmanager() -> Any:
 def context(allow_unregistered: bool = False) -> Any:
     """The context for the next module. Given a module, use `module.context` instead."""
     if allow_unregistered not in _kept:
-        created = ir.Context()
+        created = _unused.pop() if _unused else ir.Context()
         created.enable_multithreading(False)  # a context that used threads hangs after a fork
         created.allow_unregistered_dialects = allow_unregistered
         _kept[allow_unregistered] = created

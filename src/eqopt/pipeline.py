@@ -19,6 +19,7 @@ from eqopt.egraph.slots import Slots
 from eqopt.egraph.snapshot import Snapshot, read_back
 from eqopt.frontend.forms import Forms
 from eqopt.frontend.lift import Function, lift, lift_again
+from eqopt.frontend.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.write_back import write_back
 from eqopt.options import Options
 from eqopt.rules.ops import records
@@ -91,9 +92,10 @@ class Optimiser:
         self.functions = functions = lift(module, self.forms)
         progress.cost_before = self.cost(functions)
         places = [place for place in range(len(functions)) if place not in spared and self.enabled]
-        while places and progress.stop_reason == SATURATED:
-            self._settle(places)
-            places = self._round(places, late=True)
+        with only_ops_of_this_mlir(self.forms):
+            while places and progress.stop_reason == SATURATED:
+                self._settle(places)
+                places = self._round(places, late=True)
         progress.cost_after = self.cost(functions)
         return progress
 

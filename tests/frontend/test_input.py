@@ -178,3 +178,8 @@ def test_deep_bytecode():
     depth = limits.MAX_NESTING + 50
     deep = ir.Module.parse("module {" * depth + "}" * depth, ir.Context())
     assert "nested deeper" in refusal(bytecode(deep))
+
+
+def test_a_complex_constant_can_be_read():
+    module = parse("module attributes {my.z = dense<(1.0, 2.0)> : tensor<complex<f32>>} {}", "a")
+    assert module.operation.attributes["my.z"].is_splat
