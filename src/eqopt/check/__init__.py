@@ -1,1 +1,6 @@
-"""check"""
+"""A reference interpreter for MLIR, and the test that one program refines another."""
+
+from eqopt.check.modules import check_modules
+from eqopt.check.verdict import Verdict
+
+__all__ = ["Verdict", "check_modules"]
