@@ -47,7 +47,10 @@ class _Lowering:
         operands = {value: self._node_of(value) for value in op.operands}
         node = forms.read(op, [operands[value] for value in op.operands])
         if node is None:
-            raise Unfit("it has a shift or zero point that is no constant, or an unusual type")
+            types = ", ".join(str(value.type) for value in op.operands)
+            has_parameters = op.name in ("tosa.mul", "tosa.negate")
+            hint = ", or a shift or zero point that is no constant" if has_parameters else ""
+            raise Unfit(f"no lowering takes ({types}){hint}")
         self.values = {node: value for value, node in operands.items()}
         self.constants = [value for value, node in operands.items() if node.literal]
         self.node = node
