@@ -1,1 +1,1 @@
-"""study"""
+"""How rules interact: explanations, greedy orders, the interaction graph and ablation."""

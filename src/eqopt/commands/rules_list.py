@@ -1,0 +1,25 @@
+"""`eqopt rules list`."""
+
+import argparse
+
+from eqopt.files import write_output
+from eqopt.flags import add_rule_flags
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="eqopt rules list", description="Name the rules (by default, those of every pack)."
+    )
+    parser.add_argument("--markdown", action="store_true", help="print the rule reference")
+    add_rule_flags(parser)
+    arguments = parser.parse_args(argv)
+
+    from eqopt.rules.registry import select
+    from eqopt.study.reference import describe, markdown
+
+    rules = select(arguments.rules or "all", arguments.load_rules or ())
+    width = max((len(rule.name) for rule in rules), default=0)
+    row = "{name:{width}}  {verb:7}  {directions:7}  {pack:10}  {reason}\n"
+    table = "".join(row.format(name=rule.name, width=width, **describe(rule)) for rule in rules)
+    write_output(None, markdown(rules) if arguments.markdown else table)
+    return 0

@@ -1,0 +1,158 @@
+"""What one firing does to the other rules' matches, and a small program that shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from eqopt.egraph.cost import Cost, CostModel
+from eqopt.egraph.laws import Rule
+from eqopt.egraph.ops import LEAF, OPAQUE, RESULT
+from eqopt.egraph.patterns import Each, Pattern
+from eqopt.egraph.terms import Head, Node, leaf, make, postorder, with_args
+from eqopt.errors import EqoptError
+from eqopt.study.draft import Draft
+from eqopt.study.greedy import Greedy, Match
+from eqopt.study.notation import as_function
+
+ENABLES, DISABLES = "enables", "disables"
+
+
+class Effect(NamedTuple):
+    kind: str
+    cause: Rule
+    target: Rule
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A program in which both rules match, and the second no longer does once the first fires."""
+
+    program: str
+    cause_first: str
+    """What a greedy driver leaves if the disabling rule goes first."""
+    target_first: str
+    costs: tuple[Cost, Cost]
+
+    @property
+    def harmful(self) -> bool:
+        return self.costs[0] > self.costs[1]
+
+
+class Excerpt(NamedTuple):
+    """The terms that two matches span, cut off from the rest of their function."""
+
+    cause: Node
+    target: Node
+
+
+def fire_and_watch(
+    greedy: Greedy, draft: Draft, match: Match, note: Callable[[Effect, Excerpt | None], None]
+) -> list[Node]:
+    """Do `draft.replace`, and report the matches nearby that it makes and unmakes."""
+    before = _matches(greedy, draft, draft.around(match.node))
+    excerpts = {
+        (rule, node): _excerpt(match, rule, node)
+        for rule, node in before
+        if (rule, node) != (match.rule, match.node)
+    }
+    touched = draft.replace(match.node, match.result)
+    heir = draft.now(match.node)
+    if heir is match.node:
+        return touched
+    near = dict.fromkeys([*touched, *draft.around(heir)])
+    near.update(dict.fromkeys(now for _, node in before if (now := draft.now(node)) in draft.place))
+    after = _matches(greedy, draft, near)
+    for (rule, node), excerpt in excerpts.items():
+        # A rule that has only moved on to the new ops is not lost.
+        moved = node is match.node and any((rule, new) in after for new in touched)
+        if rule is not match.rule and (rule, draft.now(node)) not in after and not moved:
+            note(Effect(DISABLES, match.rule, rule), excerpt)
+    kept = {(rule, draft.now(node)) for rule, node in before if node is not match.node}
+    for rule, node in after:
+        if (rule, node) not in kept:
+            note(Effect(ENABLES, match.rule, rule), None)
+    return touched
+
+
+def _matches(greedy: Greedy, draft: Draft, nodes: Iterable[Node]) -> dict[tuple[Rule, Node], None]:
+    return {(m.rule, m.node): None for node in nodes for m in greedy.matches(draft, node)}
+
+
+def _depth(pattern: Any) -> int:
+    if isinstance(pattern, Each):
+        return _depth(pattern.pattern)
+    if not isinstance(pattern, Pattern):
+        return 0
+    return 1 + max(map(_depth, pattern.operands), default=0)
+
+
+def _excerpt(match: Match, rule: Rule, node: Node) -> Excerpt:
+    inside: set[Node] = set()
+    for root, spanning in ((match.node, match.rule), (node, rule)):
+        level = [root]
+        for _ in range(_depth(spanning.law.left)):
+            inside.update(level)
+            level = [arg for user in level for arg in user.args]
+    return _cut(Excerpt(match.node, node), lambda part: part in inside)
+
+
+def _cut(excerpt: Excerpt, keeps: Callable[[Node], bool]) -> Excerpt:
+    """A copy in which the nodes that are not kept are arguments. Small constants stay."""
+    copies: dict[Node, Node] = {}
+
+    def copy(node: Node) -> Node:
+        if node not in copies:
+            if node.literal and node.literal.is_small:
+                copies[node] = Node(node.head)
+            elif node.op in (LEAF, OPAQUE) or node.literal or not (keeps(node) or node.type.parts):
+                copies[node] = leaf(node.type)
+            else:
+                copies[node] = with_args(node, tuple(map(copy, node.args)))
+                copies[node].head = _untagged(copies[node])
+        return copies[node]
+
+    return Excerpt(copy(excerpt.cause), copy(excerpt.target))
+
+
+def _untagged(node: Node) -> Head:
+    head = node.head
+    return Head.of(head.op, head.inputs, head.attrs, head.type, head.statics)
+
+
+def witness(greedy: Greedy, effect: Effect, excerpt: Excerpt, costs: CostModel) -> Witness | None:
+    """None if the excerpt does not show the effect by itself."""
+    roots = _roots(excerpt)
+    outcomes = []
+    for first, node in ((effect.cause, excerpt.cause), (effect.target, excerpt.target)):
+        draft = Draft.of(roots)
+        match = _match_of(greedy, draft, first, draft.copy_of[node])
+        if match is None:
+            return None
+        draft.replace(match.node, match.result)
+        target = draft.now(draft.copy_of[excerpt.target])
+        if first is effect.cause and _match_of(greedy, draft, effect.target, target):
+            return None
+        greedy.run(draft)
+        outcomes.append(draft)
+    inputs = [node for node in postorder(roots) if node.op is LEAF]
+    try:
+        program = as_function(roots, inputs)
+        cause_first, target_first = (as_function(draft.roots, inputs) for draft in outcomes)
+    except EqoptError:
+        return None
+    totals = outcomes[0].cost(costs), outcomes[1].cost(costs)
+    return Witness(program, cause_first, target_first, totals)
+
+
+def _roots(excerpt: Excerpt) -> Sequence[Node]:
+    tops = [excerpt.target] if excerpt.cause in postorder([excerpt.target]) else list(excerpt)
+    results = [[make(RESULT, [top], index=i) for i in range(len(top.type.parts))] for top in tops]
+    return [root for top, parts in zip(tops, results) for root in parts or [top]]
+
+
+def _match_of(greedy: Greedy, draft: Draft, rule: Rule, node: Node) -> Match | None:
+    if node not in draft.place:
+        return None
+    return next(greedy.matches(draft, node, rule.directions[:1]), None)

@@ -1,0 +1,54 @@
+"""Terms as text: one-line expressions for reading, and whole functions for MLIR."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from eqopt.egraph.ops import LEAF, OPAQUE, RESULT
+from eqopt.egraph.terms import Node, postorder
+from eqopt.frontend import printing
+from eqopt.frontend.bindings import context, ir
+from eqopt.frontend.forms import Forms
+from eqopt.rules.ops import records
+
+_DEEPEST = 6
+
+
+def expression(node: Node, name_of: Callable[[Node], str | None], depth: int = 0) -> str:
+    """`node` spelled out down to the operands that have a name."""
+    head = node.head
+    if head.literal and head.literal.is_splat:
+        return repr(head.literal.scalar)
+    if (depth or head.op is LEAF) and (name := name_of(node)):
+        return name
+    if head.literal:
+        return f"const({head.literal})"
+    if depth > _DEEPEST:
+        return "..."
+    parts = [expression(arg, name_of, depth + 1) for arg in node.args]
+    if head.op is RESULT:
+        return f"{parts[0]}#{head['index']}"
+    if head.op is not OPAQUE:
+        defaults = head.op.all_defaults
+        parts += [f"{k}={v!r}" for k, v in head.attrs.items() if defaults.get(k, head) != v]
+    shows_type = head.type.is_shaped and head.type not in head.inputs[-1:]
+    return f"{head.name}({', '.join(parts)}){f'[{head.type}]' if shows_type else ''}"
+
+
+def as_function(roots: Sequence[Node], inputs: Sequence[Node] = ()) -> str:
+    """A module whose `@main` takes the leaves (`inputs` first) and returns `roots`."""
+    leaves = list(dict.fromkeys([*inputs, *(n for n in postorder(roots) if n.op is LEAF)]))
+    arguments = ", ".join(f"%a{i}: {node.type}" for i, node in enumerate(leaves))
+    results = ", ".join(root.type.text for root in roots)
+    with context(True) as current, ir.Location.unknown() as nowhere:
+        module = ir.Module.parse(f"func.func private @main({arguments}) -> ({results})")
+        function, forms = module.body.operations[0].operation, Forms(current, records())
+        del function.attributes["sym_visibility"]
+        types = [forms.types.write(node.type) for node in leaves]
+        block = ir.Block.create_at_start(function.regions[0], types, [nowhere] * len(types))
+        values = dict(zip(leaves, block.arguments))
+        for node in postorder(roots, known=leaves):
+            values[node] = forms.create(node, values, block.append, nowhere)
+        block.append(ir.Operation.create("func.return", operands=[values[r] for r in roots]))
+    printing.verify(module)
+    return printing.render(module)

@@ -1,0 +1,48 @@
+"""What each rule says of itself, and the page of all rules: `eqopt rules list --markdown`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from eqopt.egraph.laws import AnyRule, NormalForm
+
+
+def describe(rule: AnyRule) -> dict[str, str]:
+    if isinstance(rule, NormalForm):
+        statement = f"a normal form over {', '.join(op.name for op in rule.ops)}"
+        directions = "forward"
+    else:
+        statement = str(rule.law)
+        directions = "both" if len(rule.directions) == 2 else "forward"
+        if not rule.law.creates:
+            directions = "joins"
+    return {
+        "pack": rule.pack,
+        "family": Path(rule.function.__code__.co_filename).stem,
+        "verb": rule.verb,
+        "directions": directions,
+        "statement": statement,
+        "reason": " ".join(rule.reason.split()),
+    }
+
+
+def markdown(rules: Sequence[AnyRule]) -> str:
+    lines = [
+        "# Rules",
+        "",
+        "Generated from the rules by `eqopt rules list --markdown > docs/rules.md`.",
+        "[The rule language](rule-language.md) explains the notation. A rule runs `forward`, in",
+        "`both` directions, or only `joins` two terms that exist.",
+    ]
+    for family, members in groupby(rules, lambda rule: describe(rule)["family"]):
+        lines += ["", f"## {family}", ""]
+        for rule in members:
+            about = describe(rule)
+            pack = "" if rule.pack == "default" else f", pack `{rule.pack}`"
+            lines += [
+                f"- **{rule.name}** ({about['directions']}{pack}). {about['reason']}",
+                f"  `{about['statement']}`",
+            ]
+    return "\n".join(lines) + "\n"
