@@ -127,10 +127,14 @@ class Database:
     def send(self, program: str) -> list[Any]:
         return self.egglog.run_program(*self.egglog.parse_program(program))
 
+    @staticmethod
+    def spelled(relation: str, rows: list[Sequence[int]]) -> str:
+        return "\n".join(f"({relation} {' '.join(map(str, row))})" for row in rows)
+
     def _insertion(self, relation: str, rows: list[Sequence[int]], files: list[Any]) -> str:
         # A row in a file costs a fiftieth of a row in a command, but the file costs three.
         if len(rows) < 4:
-            return "\n".join(f"({relation} {' '.join(map(str, row))})" for row in rows)
+            return self.spelled(relation, rows)
         line = "\t".join(["%d"] * len(rows[0])) + "\n"
         descriptor, path = tempfile.mkstemp(prefix="eqopt-", suffix=".tsv")
         files.append(path)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from eqopt.errors import EqoptError as EqoptError
     from eqopt.errors import UsageError as UsageError
     from eqopt.options import Options as Options
+    from eqopt.study.interactions import interactions as interactions
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ _HOMES = {
     "Options": "eqopt.options",
     "Result": "eqopt.api",
     "UsageError": "eqopt.errors",
+    "interactions": "eqopt.study.interactions",
     "optimize": "eqopt.api",
     "optimize_batch": "eqopt.batch.run",
 }

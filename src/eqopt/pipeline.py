@@ -11,12 +11,13 @@ from typing import Any
 
 from eqopt.egraph.answers import Oracle
 from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.extract import Solver, extract
+from eqopt.egraph.extract import Choice, Solver, extract
 from eqopt.egraph.guard import Witnessed, find_clash
 from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
 from eqopt.egraph.saturation import NODE_LIMIT, SATURATED, TIMEOUT, Budget, Saturation
 from eqopt.egraph.slots import Slots
 from eqopt.egraph.snapshot import Snapshot, read_back
+from eqopt.frontend import regions
 from eqopt.frontend.forms import Forms
 from eqopt.frontend.lift import Function, lift, lift_again
 from eqopt.frontend.other_versions import only_ops_of_this_mlir
@@ -113,7 +114,7 @@ class Optimiser:
     def _round(self, places: list[int], *, copying: bool = False, late: bool = False) -> list[int]:
         """One saturation and extraction. Gives the places of the functions that changed."""
         functions = [self.functions[place] for place in places]
-        saturation = Saturation(_oracle_for(()) if late else self.oracle, copying=copying)
+        saturation = self.new_saturation(_oracle_for(()) if late else self.oracle, copying)
         try:
             snapshot = self.saturate(saturation, functions, late=late)
         except Contradiction:
@@ -132,15 +133,25 @@ class Optimiser:
         changed = []
         for place, function in zip(places, functions):
             slots = Slots(function, snapshot, self.costs)
-            edited = write_back(function, slots, extract(slots, self.solvers), self.forms)
-            folds = Counter[str]()
+            choice = extract(slots, self.solvers)
+            self.functions[place], folds = self.rewrite(function, saturation, slots, choice)
             progress.rules_fired += folds
-            if edited or folds:
-                self.functions[place] = lift_again(function, self.forms)
+            if self.functions[place] is not function:
                 changed.append(place)
         if changed and time.monotonic() > self.deadline:
             progress.stop_reason = TIMEOUT
         return changed
+
+    def new_saturation(self, oracle: Oracle, copying: bool) -> Saturation:
+        return Saturation(oracle, copying=copying)
+
+    def rewrite(
+        self, function: Function, saturation: Saturation, slots: Slots, choice: Choice
+    ) -> tuple[Function, Counter[str]]:
+        """The function lifted anew if it changed, and the folds of the ops that are no terms."""
+        edited = write_back(function, slots, choice, self.forms)
+        folds = regions.simplify(function.op, function.pinned)
+        return lift_again(function, self.forms) if edited or folds else function, folds
 
     def saturate(
         self, saturation: Saturation, functions: Sequence[Function], *, late: bool = False

@@ -66,7 +66,11 @@ def main(argv: list[str]) -> int:
         if arguments.egglog:
             write_output(arguments.egglog, drawing.egglog_program(first[0]))
         if arguments.html:
-            data: dict[str, Any] = {"before": before, "after": _abridged(render(module)), "costs": costs}
+            data: dict[str, Any] = {
+                "before": before,
+                "after": _abridged(render(module)),
+                "costs": costs,
+            }
             data |= {"rounds": rounds, "egraph": graph}
             write_output(arguments.html, page(f"eqopt on {subject.name}", "explain.js", data))
     return 0

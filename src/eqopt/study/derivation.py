@@ -27,7 +27,9 @@ class Step(NamedTuple):
 
     @property
     def direction(self) -> str:
-        fired_backward = bool(self.firing and self.firing.direction and self.firing.direction.backward)
+        fired_backward = bool(
+            self.firing and self.firing.direction and self.firing.direction.backward
+        )
         return "backward" if fired_backward != self.is_against_firing else "forward"
 
 

@@ -82,7 +82,9 @@ class Draft:
                 made[stack.pop()] = added = self._add(copy, place)
                 touched.append(added)
         if old in postorder([made[new]], known=[n for n in made.values() if n not in touched]):
-            self._sweep([node for node in touched if node is not old])  # it would be its own operand
+            self._sweep(
+                [node for node in touched if node is not old]
+            )  # it would be its own operand
             return []
         pending = [(old, made[new])]
         while pending:

@@ -41,7 +41,12 @@ def serialised(rounds: Sequence[Round]) -> dict[str, Any]:
                     "chosen": option == chosen,
                 }
         roots += [f"{number}.{slot}" for slot in slots.roots]
-    return {"version": FORMAT_VERSION, "nodes": nodes, "root_eclasses": roots, "class_data": classes}
+    return {
+        "version": FORMAT_VERSION,
+        "nodes": nodes,
+        "root_eclasses": roots,
+        "class_data": classes,
+    }
 
 
 def _label(round_: Round, slot: int, option: Option) -> str:

@@ -57,7 +57,9 @@ def overlaps(
             for site in postorder([host]):
                 for inner, guests in rooted[site.op].items() if site.args else ():
                     if inner is not outer and (not focus or inner in focus or outer in focus):
-                        sites[inner] += [(rank + i, host, site, g) for i, g in enumerate(guests[:4])]
+                        sites[inner] += [
+                            (rank + i, host, site, g) for i, g in enumerate(guests[:4])
+                        ]
         for inner, tries in sites.items():
             tries.sort(key=lambda entry: entry[0])
             yield inner, outer, _unified([t[1:] for t in tries], 8 if focus else 1)

@@ -72,7 +72,9 @@ class Closure:
                 self._leader[member] = large
             self.members[large] += self.members.pop(small)
             for user in self._users.pop(small, ()):
-                pending.append((user, self._congruent.setdefault(self._signature(user), user), None))
+                pending.append(
+                    (user, self._congruent.setdefault(self._signature(user), user), None)
+                )
                 self._users[large].append(user)
 
     def _hang(self, term: Node, parent: Node, firing: Firing | None) -> None:
@@ -137,7 +139,9 @@ class Logged(Saturation):
         super().propose(name, proposals)
         self._mirror(postorder([better for _, better in proposals], known=self.term_of))
         for node, better in proposals:
-            self.improvements.append(Firing(name, None, (self.term_of[node],), self.term_of[better]))
+            self.improvements.append(
+                Firing(name, None, (self.term_of[node],), self.term_of[better])
+            )
 
     def _mirror(self, nodes: Any) -> None:
         for node in nodes:
@@ -206,4 +210,7 @@ class Logged(Saturation):
 
     def improvements_by_class(self) -> Iterator[tuple[tuple[Node, Node], Firing]]:
         for firing in self.improvements:
-            yield (self.closure.leader(firing.sources[0]), self.closure.leader(firing.result)), firing
+            yield (
+                (self.closure.leader(firing.sources[0]), self.closure.leader(firing.result)),
+                firing,
+            )
