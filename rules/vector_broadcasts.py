@@ -2,12 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from eqopt.rules import Law, Node, Type, Var, computed, equal, improve, rule
-from eqopt.rules.ops import vector
+from eqopt.egraph.terms import make
+from eqopt.rules import (
+    Law,
+    Literal,
+    Node,
+    OpClass,
+    Program,
+    Type,
+    Unfit,
+    Var,
+    computed,
+    equal,
+    improve,
+    normal_form,
+    rule,
+)
+from eqopt.rules.ops import arith, vector
 from eqopt.rules.ops.vector_moves import Position
 from eqopt.rules.ops.vector_types import UNIT, extents, vector_or_scalar, vector_with
+
+Elementwise = OpClass(
+    "elementwise", lambda op: op.name.startswith(("arith.", "math.", "vector.")), lanes=True
+)
 
 
 def _stretched(x: Any, old: Type, new: Type) -> Any:
@@ -120,3 +141,40 @@ def vector_extract_of_broadcast(x: Var, indices: Var, p: Var, S: Var, T: Var) ->
     """Every copy is the same, so the position along a repeated axis does not matter."""
     extracted = vector.extract(vector.broadcast(x)[S], *indices, position=p)[T]
     return improve(extracted, _extracted(x, S, p, indices, T))
+
+
+@rule
+def select_on_broadcast(p: Var, a: Var, b: Var) -> Law:
+    """Every lane makes the same choice."""
+    chosen = arith.select(vector.broadcast(p), a, b)
+    return equal(chosen, arith.select(p, a, b), ~p.type.is_vector, backwards=False)
+
+
+def _before_broadcast(node: Node, narrow: dict[Node, Node]) -> Node:
+    like = next(narrow[arg].type for arg in node.args if arg in narrow)
+
+    def operand(arg: Node) -> Node:
+        if arg in narrow or not arg.type.is_vector:
+            return narrow.get(arg, arg)
+        if arg.literal is None or not arg.literal.is_splat:
+            raise Unfit("the lanes differ")
+        literal = Literal.of(like.with_element(arg.type.element), arg.literal.data)
+        return make(arith.constant, (), literal.type, value=literal)
+
+    type_ = like.with_element(node.type.element)
+    return make(node.op, map(operand, node.args), type_, **node.attrs)
+
+
+@normal_form(vector.broadcast, Elementwise)
+def broadcast_below_elementwise(program: Program) -> Iterator[tuple[Node, Any]]:
+    """Lanes that are copies of each other give the same result, which is worked out once."""
+    narrow: dict[Node, Node] = {}
+    for node in program.nodes:
+        if not node.type.is_vector:
+            continue
+        if node.op is vector.broadcast:
+            narrow[node] = node.args[0]
+        elif node.op in Elementwise and any(arg in narrow for arg in node.args):
+            with suppress(Unfit):
+                narrow[node] = _before_broadcast(node, narrow)
+                yield node, vector.broadcast(narrow[node])

@@ -116,6 +116,17 @@ def transfer_read_of_cast(t: Var, rest: Var, axes: Var, b: Var, masked: Var) -> 
     )
 
 
+@rule
+def transfer_write_into_cast(x: Var, t: Var, rest: Var, axes: Var, b: Var, masked: Var) -> Law:
+    """A write goes by the run-time shape, and keeps it."""
+    attrs = {"axes": axes, "in_bounds": b, "masked": masked}
+    return equal(
+        vector.transfer_write(x, tensor.cast(t), *rest, **attrs),
+        tensor.cast(vector.transfer_write(x, t, *rest, **attrs)),
+        backwards=False,
+    )
+
+
 Transfer = OpClass("transfer", vector.transfer_read, vector.transfer_write)
 
 
