@@ -57,7 +57,7 @@ def _record(name: str, choose: Callable[[list[int]], int], single: bool = False)
         check=check,
         infer=lambda inputs, attrs: INDEX,
         compute=compute,
-        work=lambda head: INDEX.nominal_bytes,
+        work=lambda head: INDEX.nominal_bytes + len(head.inputs) + len(head["map"].results),
         attrs={"map": TEXT},
         read=lambda form: without(form, map=AffineMap.parse(form.attrs["map"])),
         write=lambda form: without(form, map=repr(form.attrs["map"])),

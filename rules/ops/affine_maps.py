@@ -28,6 +28,10 @@ class Compound:
     operator: str
     right: Sum
 
+    @property
+    def is_affine(self) -> bool:
+        return not self.right.has_dims or (self.operator == "*" and not self.left.has_dims)
+
     def __repr__(self) -> str:
         return f"(({self.left}) {self.operator} ({self.right}))"
 
@@ -77,6 +81,10 @@ class Sum:
             total += value.scaled(factor)
         return total
 
+    @property
+    def has_dims(self) -> bool:
+        return any(isinstance(atom, str) and atom.startswith("d") for atom in self.atoms())
+
     def atoms(self) -> Iterator[str | Compound]:
         """Every term, those inside compounds too."""
         for atom, _ in self.terms:
@@ -121,8 +129,9 @@ class AffineMap:
 
     @property
     def can_be_spelled(self) -> bool:
-        """MLIR's parser reads a minus sign apart from its number, so it cannot take -2**63."""
-        return str(2**63) not in repr(self)
+        """MLIR's parser takes no -2**63, and multiplies or divides only by symbols."""
+        affine = all(isinstance(atom, str) or atom.is_affine for atom in self.atoms)
+        return affine and str(2**63) not in repr(self)
 
     def __call__(self, operands: Iterable[int]) -> list[int]:
         values = dict(zip(self.variables, map(Sum, operands)))
