@@ -152,7 +152,7 @@ def _positions(image: Sequence[int], kernel: Sequence[int], attrs: Attrs) -> lis
             counts.append(DYNAMIC)
             continue
         travel = extent + pad[2 * axis] + pad[2 * axis + 1] - (size - 1) * dilations[axis] - 1
-        require(extent and size and travel >= 0 and travel % strides[axis] == 0, "no whole stride")
+        require(size and travel >= 0 and travel % strides[axis] == 0, "no whole stride")
         counts.append(travel // strides[axis] + 1)
     return counts
 

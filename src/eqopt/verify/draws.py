@@ -115,7 +115,7 @@ def reworded(rng: Random, type_: Type) -> Type:
     return type_.with_shape(shape)
 
 
-def random_integer(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> int:
+def _integer(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> int:
     """`nearby` holds numbers that the instance mentions already."""
     width, kind = type_.width, rng.random()
     related = [number for number in nearby if isinstance(number, int)]
@@ -130,7 +130,7 @@ def random_integer(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> int:
     return rng.choice((width - 1, width, width // 2, rng.randrange(width), rng.getrandbits(width)))
 
 
-def random_float(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> float:
+def _float(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> float:
     kind = rng.random()
     related = [number for number in nearby if isinstance(number, float)]
     if related and kind < 0.15:
@@ -150,7 +150,7 @@ def random_float(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> float:
 def random_literal(rng: Random, type_: Type, nearby: Sequence[Any] = ()) -> Literal:
     """Raises `Unfit` if no constant has the type."""
     dtype_of(type_)
-    draw = random_integer if type_.is_int else random_float
+    draw = _integer if type_.is_int else _float
     if not type_.is_static or type_.size < 2 or rng.random() < (0.6 if type_.size < 256 else 0.1):
         return Literal.of(type_, draw(rng, type_, nearby))
     size, kind = type_.size, rng.random()

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
+from eqopt.check.refinement import show
 from eqopt.egraph.ops import LEAF
 from eqopt.egraph.terms import Node, postorder
 from eqopt.verify.trials import Counterexample
-
-_MOST_LANES = 48
 
 
 def listed(example: Counterexample) -> str:
@@ -41,9 +38,4 @@ def _spelled(node: Node, names: dict[Node, str]) -> str:
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(_shown, value))
-    if not 0 < value.data.size <= _MOST_LANES:
-        return f"of shape {list(value.data.shape)}"
-    lanes = np.where(value.mask, "poison", value.data.astype(object))
-    return str(lanes.tolist()).replace("'", "")
+    return ", ".join(map(show, value)) if isinstance(value, tuple) else show(value)

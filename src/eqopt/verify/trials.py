@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.refinement import Leeway, wrong_lanes
 from eqopt.egraph.terms import Node, postorder
-from eqopt.egraph.types import Type, Unfit
+from eqopt.egraph.types import Unfit
 from eqopt.egraph.values import Value, dtype_of
 from eqopt.verify.samples import Sampler, Values, evaluate
 from eqopt.verify.search import Instance, leaves_of
@@ -92,7 +93,7 @@ class Trial:
                 conclusive = False
             if self.instance.unions and (a.mask & ~b.mask).any():
                 return "only the first is poison, so this is no `equal`"
-            differs = ~a.mask & ~b.mask & ~self._same(part, a, b)
+            differs = wrong_lanes(a, b, Leeway(None, self.ignores_zero_sign)) & ~b.mask
             if not differs.any():
                 continue
             if not self.may_round:
@@ -105,13 +106,6 @@ class Trial:
                 self.needed_tolerance = True
         self.conclusive_runs += conclusive
         return ""
-
-    def _same(self, type_: Type, a: Value, b: Value) -> np.ndarray:
-        if not type_.is_float:
-            return np.asarray(a.data == b.data)
-        x, y = _doubles(a), _doubles(b)
-        same_sign = self.ignores_zero_sign | (np.signbit(x) == np.signbit(y))
-        return np.asarray((x == y) & same_sign | np.isnan(x) & np.isnan(y))
 
 
 def fastmath_flags(nodes: list[Node]) -> set[str]:
