@@ -90,14 +90,8 @@ def dual(head: Head) -> Any:
 
 
 @computed
-def negates_exactly(type_: Type) -> bool:
-    """Negation saturates below 32 bits, so that -128 does not come back."""
-    return type_.is_float or (type_.is_signless and type_.width >= 32)
-
-
-@computed
 def negated(constant: Literal) -> Literal:
-    require(constant.is_small and negates_exactly(constant.type))
+    require(constant.is_small and constant.type.is_float)
     return Literal.of(constant.type, -constant.scalar if constant.is_splat else -constant.array)
 
 
@@ -227,64 +221,43 @@ def tosa_subtract_difference(x: Var, y: Var) -> Law:
 
 @rule
 def tosa_negate_twice(x: Var) -> Law:
-    """Negation is its own inverse where it does not saturate."""
-    return improve(tosa.negate(tosa.negate(x)), x, negates_exactly(x.type))
+    """The sign flips back. Integers saturate instead, so -128 does not return."""
+    return improve(tosa.negate(tosa.negate(x)), x, x.type.is_float)
 
 
 @rule
 def tosa_add_negated(x: Var, y: Var) -> Law:
-    """Subtraction is defined so, also for floats."""
-    return improve(tosa.add(x, tosa.negate(y)), tosa.sub(x, y), negates_exactly(y.type))
+    """Float subtraction is defined so."""
+    return improve(tosa.add(x, tosa.negate(y)), tosa.sub(x, y), y.type.is_float)
 
 
 @rule
 def tosa_subtract_negated(x: Var, y: Var) -> Law:
-    """Subtraction is defined so, also for floats."""
-    return improve(tosa.sub(x, tosa.negate(y)), tosa.add(x, y), negates_exactly(y.type))
+    """Float subtraction is defined so."""
+    return improve(tosa.sub(x, tosa.negate(y)), tosa.add(x, y), y.type.is_float)
 
 
 @rule
-def tosa_negate_difference(x: Var, y: Var) -> Law:
-    """Only for integers: the float x - x is 0.0 either way round, and its negation is not."""
-    return improve(
-        tosa.negate(tosa.sub(x, y)), tosa.sub(y, x), x.type.is_int, negates_exactly(x.type)
-    )
-
-
-@rule
-def tosa_multiply_negated(x: Var, y: Var, T: Var) -> Law:
+def tosa_multiply_negated(x: Var, y: Var) -> Law:
     """Two signs cancel."""
-    return improve(
-        tosa.mul(tosa.negate(x), tosa.negate(y))[T],
-        tosa.mul(x, y),
-        negates_exactly(x.type),
-        T.element == x.type.element,
-    )
+    return improve(tosa.mul(tosa.negate(x), tosa.negate(y)), tosa.mul(x, y), x.type.is_float)
 
 
 @rule
-def tosa_negate_before_scale(x: Var, c: Var, T: Var) -> Law:
+def tosa_negate_before_scale(x: Var, c: Var) -> Law:
     """The constant can carry the sign."""
-    return improve(
-        tosa.mul(tosa.negate(x), const(c))[T],
-        tosa.mul(x, const(negated(c))),
-        T.element == x.type.element,
-    )
+    return improve(tosa.mul(tosa.negate(x), const(c)), tosa.mul(x, const(negated(c))))
 
 
 @rule
-def tosa_negate_after_scale(x: Var, c: Var, T: Var) -> Law:
+def tosa_negate_after_scale(x: Var, c: Var) -> Law:
     """The constant can carry the sign, as rounding is symmetric."""
-    return improve(
-        tosa.negate(tosa.mul(x, const(c)))[T],
-        tosa.mul(x, const(negated(c))),
-        T.element == x.type.element,
-    )
+    return improve(tosa.negate(tosa.mul(x, const(c))), tosa.mul(x, const(negated(c))))
 
 
 @rule
 def tosa_multiply_by_minus_one(x: Var, c: Var) -> Law:
-    """Only the sign changes. TOSA's float profile multiplies integers, but cannot negate them."""
+    """Only the sign changes."""
     return improve(
         tosa.mul(x, const(c)), tosa.negate(x), c.scalar == -1, x.type.is_float, covers(x, c)
     )
@@ -299,7 +272,7 @@ def tosa_abs_of_abs(x: Var, size: Var) -> Law:
 @rule
 def tosa_abs_of_negated(x: Var) -> Law:
     """The sign is dropped anyway."""
-    return improve(tosa.abs(tosa.negate(x)), tosa.abs(x), negates_exactly(x.type))
+    return improve(tosa.abs(tosa.negate(x)), tosa.abs(x), x.type.is_float)
 
 
 @rule

@@ -1,8 +1,8 @@
-"""Reductions and reversals along one axis."""
+"""Reductions, reversals and gathers along one axis."""
 
 from __future__ import annotations
 
-from eqopt.rules import Law, OpClass, Var, equal, improve, rule
+from eqopt.rules import Law, OpClass, Var, const, equal, improve, rule
 from eqopt.rules.ops import tosa
 
 Reduce = OpClass("reduce", lambda op: "reduce" in op.traits and op.name.startswith("tosa."))
@@ -52,3 +52,15 @@ def tosa_reduce_reversed(x: Var, axis: Var) -> Law:
     return improve(
         Reduce(tosa.reverse(x, axis=axis), axis=axis), Reduce(x, axis=axis), Reduce.op.exact(Reduce)
     )
+
+
+@rule
+def tosa_gather_single_rows(rows: Var, indices: Var) -> Law:
+    """It takes one row at each index."""
+    return improve(tosa.row_gather(rows, indices), tosa.gather(rows, indices))
+
+
+@rule
+def tosa_gather_uniform(c: Var, indices: Var) -> Law:
+    """Every row is the same."""
+    return improve(tosa.gather(const(c), indices), c.scalar)

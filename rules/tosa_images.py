@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from eqopt.egraph.terms import Head
 from eqopt.rules import Law, Literal, Node, OpClass, Var, computed, const, improve, rule
@@ -12,6 +13,7 @@ from eqopt.rules.ops.tosa_common import limits, number_in, require
 Convolution = OpClass("convolution", tosa.conv2d, tosa.conv3d, tosa.depthwise_conv2d)
 Pool = OpClass("pool", tosa.max_pool2d, tosa.avg_pool2d)
 MaxPool = OpClass("max_pool", tosa.max_pool2d)
+Adaptive = OpClass("adaptive", tosa.max_pool2d_adaptive, tosa.avg_pool2d_adaptive)
 Resize = OpClass("resize", tosa.resize)
 
 _MOST_PADDING = 8192  # at TOSA's level 8K
@@ -58,6 +60,18 @@ def keeps_positions(resize: Head, x: Node) -> bool:
     rows, per_row, columns, per_column = resize["scale"]
     is_still = not any((*resize["offset"], *resize["border"]))
     return rows == per_row and columns == per_column and is_still and x.type is resize.type
+
+
+@computed
+def fixed(adaptive: Head, x: Node) -> Any:
+    pool = tosa.max_pool2d if adaptive.op is tosa.max_pool2d_adaptive else tosa.avg_pool2d
+    return pool(x, **adaptive.attrs)
+
+
+@rule
+def tosa_pool_constant_window(x: Var) -> Law:
+    """The window of this adaptive pool is known."""
+    return improve(Adaptive(x), fixed(Adaptive, x))
 
 
 @rule

@@ -166,7 +166,7 @@ def integer_negation(head: Head, x: Node) -> Any:
     """About the zero points, and saturating."""
     low, high = limits(head.type)
     if not head["input_zp"] and not head["output_zp"]:
-        return arith.subi(0, arith.maxsi(x, -high) if x.type.width < 32 else x)
+        return arith.subi(0, arith.maxsi(x, -high))
     mirrored = arith.subi(head["input_zp"] + head["output_zp"], arith.extsi(x)[I16])
     return arith.trunci(arith.minsi(arith.maxsi(mirrored, low), high))
 

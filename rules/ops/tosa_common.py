@@ -188,13 +188,13 @@ def _sample_const(rng: Random, wanted: Type) -> Signature:
     return (), {"value": Literal.of(type_, numbers)}, type_
 
 
-def _shape_type(rank: int) -> Type:
+def shape_type(rank: int) -> Type:
     return scalar(f"!tosa.shape<{rank}>")
 
 
 def _holds_shape(head: Head) -> bool:
     held = head["value"].type
-    return held.is_index and held.rank == 1 and head.type is _shape_type(held.size)
+    return held.is_index and held.rank == 1 and head.type is shape_type(held.size)
 
 
 const = Op(
@@ -213,8 +213,8 @@ const_shape = replace(
     const,
     name="tosa.const_shape",
     check=_holds_shape,
-    infer=lambda _, attrs: _shape_type(attrs["value"].type.size),
-    sample=lambda rng, _: ((), shape_operand([rng.randint(1, 4), 2]).attrs, _shape_type(2)),
+    infer=lambda _, attrs: shape_type(attrs["value"].type.size),
+    sample=lambda rng, _: ((), shape_operand([rng.randint(1, 4), 2]).attrs, shape_type(2)),
 )
 
 

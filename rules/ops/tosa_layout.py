@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import builtins
 import math
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from eqopt.egraph.attributes import dense_array
-from eqopt.egraph.ops import Attrs, Form, Signature, no_work
-from eqopt.egraph.terms import Head
+from eqopt.egraph.ops import Attrs, Form, Signature, bytes_written, no_work
+from eqopt.egraph.terms import Head, make
 from eqopt.egraph.types import DYNAMIC, I32, I64, Type, tensor_of
-from eqopt.egraph.values import Undefined, Value, moved
+from eqopt.egraph.values import Literal, Undefined, Value, moved
 from eqopt.rules.ops.tosa_common import (
     AXIS,
     Draft,
     Types,
     agreed,
+    const,
     operand,
     record,
     require,
@@ -315,6 +317,26 @@ def _sample_gather(rng: Random, type_: Type) -> Draft:
 
 
 gather = record("gather", _gather, _sample_gather, arity=2, infer=_gathered)
+
+
+def _read_row_gather(form: Form) -> Form | None:
+    rows, indices, count = form.operands
+    return Form((rows, indices), {}, form.type) if shape_in(count) == (1,) else None
+
+
+def _write_row_gather(form: Form) -> Form:
+    one = make(const, value=Literal.of(tensor_of([1], I32), 1))
+    return Form((*form.operands, one), {}, form.type)
+
+
+# Only for one row at each index. It reads that count at run time.
+row_gather = replace(
+    gather,
+    name="tosa.row_gather",
+    work=lambda head: bytes_written(head) + 1,
+    read=_read_row_gather,
+    write=_write_row_gather,
+)
 
 
 def _scattered(inputs: Types, attrs: Attrs) -> Type:

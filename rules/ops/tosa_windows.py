@@ -1,4 +1,4 @@
-"""TOSA's matrix product, convolutions and pools.
+"""TOSA's matrix product and convolutions, and the sliding windows that pools share.
 
 Sums run in a fixed order, whatever the layout in memory, so that moving a transpose changes no
 bit of what the evaluator gives.
@@ -25,35 +25,31 @@ from eqopt.egraph.types import (
     I16,
     I32,
     Type,
+    Unfit,
     nominal,
     scalar,
     tensor_of,
 )
-from eqopt.egraph.values import Unsupported, Value, dtype_of, moved, wrap
+from eqopt.egraph.values import Value, dtype_of, wrap
 from eqopt.rules.ops.tosa_common import (
-    FLOATS,
-    NAN_MODE,
-    NAN_MODES,
     Draft,
     Types,
     absorbing,
     agreed,
     is_zero_point,
     like_first,
-    like_result,
     like_second,
-    limits,
     operand,
     record,
     require,
     sample_zero_point,
     stretched,
 )
-from eqopt.rules.ops.tosa_elementwise import maximum
-from eqopt.rules.ops.tosa_reductions import extreme, on_integers
+from eqopt.rules.ops.tosa_reductions import on_integers
 
 I4, I48 = scalar("i4"), scalar("i48")
 _INTS = dense_array("i64")
+_ACCUMULATION = {"acc_type": SCALAR_TYPE, "local_bound": BOOL.optional(False)}
 _PRODUCT_OF = {I8: I32, I16: I48}
 
 _CONVOLUTIONS = {  # input, weight, accumulator, result
@@ -65,22 +61,21 @@ _CONVOLUTIONS = {  # input, weight, accumulator, result
     (BF16, BF16, F32, BF16),
     (F32, F32, F32, F32),
 }
-_AVERAGES = {(I8, I32), (I16, I32), (F16, F16), (F16, F32), (BF16, F32), (F32, F32)}
 
 
-def _poison_of(kernel: Callable[..., np.ndarray], *values: Value) -> np.ndarray | None:
+def poison_of(kernel: Callable[..., np.ndarray], *values: Value) -> np.ndarray | None:
     """Poison spreads through sums of products as NaN does."""
     if all(value.poison is None for value in values):
         return None
     return np.isnan(kernel(*(np.where(value.mask, np.nan, 0.0) for value in values)))
 
 
-def _centred(value: Value, zero_point: int, accumulator: Type) -> np.ndarray:
+def centred(value: Value, zero_point: int, accumulator: Type) -> np.ndarray:
     data = value.data.astype(dtype_of(accumulator))
     return data - zero_point if zero_point else data
 
 
-def _as_result(data: np.ndarray, type_: Type) -> np.ndarray:
+def as_result(data: np.ndarray, type_: Type) -> np.ndarray:
     return wrap(data, type_.width) if type_.is_int else data.astype(dtype_of(type_))
 
 
@@ -110,8 +105,8 @@ def _multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def _matmul(head: Head, a: Value, b: Value) -> Value:
-    total = _multiply(_centred(a, head["a_zp"], head.type), _centred(b, head["b_zp"], head.type))
-    return Value(_as_result(total, head.type), _poison_of(_multiply, a, b))
+    total = _multiply(centred(a, head["a_zp"], head.type), centred(b, head["b_zp"], head.type))
+    return Value(as_result(total, head.type), poison_of(_multiply, a, b))
 
 
 def _sample_matmul(rng: Random, type_: Type) -> Draft:
@@ -138,7 +133,7 @@ matmul = record(
 )
 
 
-def _positions(image: Sequence[int], kernel: Sequence[int], attrs: Attrs) -> list[int]:
+def positions(image: Sequence[int], kernel: Sequence[int], attrs: Attrs) -> list[int]:
     """How often the window fits along each axis. The last one must end at the edge."""
     pad, strides = attrs["pad"], attrs["stride"]
     dilations = attrs.get("dilation", (1,) * len(image))
@@ -157,7 +152,7 @@ def _positions(image: Sequence[int], kernel: Sequence[int], attrs: Attrs) -> lis
     return counts
 
 
-def _taps(
+def taps(
     data: np.ndarray, kernel: Sequence[int], attrs: Attrs, filler: object = 0
 ) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
     """Each offset in the kernel, and the element that it meets at every position of the window."""
@@ -165,13 +160,13 @@ def _taps(
     spans = list(zip(attrs["pad"][::2], image, attrs["pad"][1::2]))
     padded = np.full((batch, *map(sum, spans), channels), filler, data.dtype)
     padded[:, *(slice(low, low + extent) for low, extent, _ in spans)] = data
-    counts, dilations = _positions(image, kernel, attrs), attrs.get("dilation", (1,) * len(image))
+    counts, dilations = positions(image, kernel, attrs), attrs.get("dilation", (1,) * len(image))
     for offset in itertools.product(*map(range, kernel)):
         steps = zip(offset, dilations, counts, attrs["stride"])
         yield offset, padded[:, *(slice(k * d, k * d + (n - 1) * s + 1, s) for k, d, n, s in steps)]
 
 
-def _sample_window(rng: Random, image: Sequence[int], is_pool: bool) -> tuple[list[int], Attrs]:
+def sample_window(rng: Random, image: Sequence[int], is_pool: bool) -> tuple[list[int], Attrs]:
     kernel, pad, strides, dilations = [], [], [], []
     is_unit = rng.random() < 0.25
     for extent in image:
@@ -189,6 +184,26 @@ def _sample_window(rng: Random, image: Sequence[int], is_pool: bool) -> tuple[li
     return kernel, {"pad": tuple(pad), "stride": tuple(strides), **rest}
 
 
+def _can_convolve(head: Head) -> bool:
+    x, weights, _ = head.inputs
+    return (
+        (x.element, weights.element, head["acc_type"], head.type.element) in _CONVOLUTIONS
+        and is_zero_point(head["input_zp"], x)
+        and is_zero_point(head["weight_zp"], weights)
+    )
+
+
+def _convolved(
+    convolve: Callable[..., np.ndarray], head: Head, x: Value, weights: Value, bias: Value
+) -> Value:
+    total = convolve(
+        centred(x, head["input_zp"], head["acc_type"]),
+        centred(weights, head["weight_zp"], head["acc_type"]),
+        bias.data,
+    )
+    return Value(as_result(total, head.type), poison_of(convolve, x, weights, bias))
+
+
 def _convolution(name: str, rank: int, depthwise: bool = False) -> Op:
     """Weights are (outputs, *kernel, channels), or if depthwise (*kernel, channels, multiplier)."""
 
@@ -204,23 +219,15 @@ def _convolution(name: str, rank: int, depthwise: bool = False) -> Op:
             agreed(channels, x.dims[-1])
         if bias.dims != (1,):
             outputs = agreed(outputs, bias.dims[0])
-        return bias.with_shape((x.dims[0], *_positions(x.dims[1:-1], kernel, attrs), outputs))
-
-    def accepts(head: Head) -> bool:
-        x, weights, _ = head.inputs
-        return (
-            (x.element, weights.element, head["acc_type"], head.type.element) in _CONVOLUTIONS
-            and is_zero_point(head["input_zp"], x)
-            and is_zero_point(head["weight_zp"], weights)
-        )
+        return bias.with_shape((x.dims[0], *positions(x.dims[1:-1], kernel, attrs), outputs))
 
     def compute(head: Head, x: Value, weights: Value, bias: Value) -> Value:
         def convolve(image: np.ndarray, filters: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             kernel = filters.shape[:-2] if depthwise else filters.shape[1:-1]
             outputs = math.prod(filters.shape[-2:]) if depthwise else len(filters)
-            counts = _positions(image.shape[1:-1], kernel, head.attrs)
+            counts = positions(image.shape[1:-1], kernel, head.attrs)
             total = np.zeros((len(image), *counts, outputs), image.dtype)
-            for offset, met in _taps(image, kernel, head.attrs):
+            for offset, met in taps(image, kernel, head.attrs):
                 if depthwise:
                     total += (met[..., None] * filters[offset]).reshape(total.shape)
                     continue
@@ -230,12 +237,7 @@ def _convolution(name: str, rank: int, depthwise: bool = False) -> Op:
                     total += met[..., channel, None] * column
             return total.astype(offsets.dtype) + offsets
 
-        total = convolve(
-            _centred(x, head["input_zp"], head["acc_type"]),
-            _centred(weights, head["weight_zp"], head["acc_type"]),
-            bias.data,
-        )
-        return Value(_as_result(total, head.type), _poison_of(convolve, x, weights, bias))
+        return _convolved(convolve, head, x, weights, bias)
 
     def work(head: Head) -> int:
         weights = head.inputs[1].dims
@@ -244,7 +246,7 @@ def _convolution(name: str, rank: int, depthwise: bool = False) -> Op:
 
     def sample(rng: Random, type_: Type) -> Draft:
         x = operand(rng, type_, (F32, F32, F16, I8), range(rank, rank + 1))
-        kernel, window = _sample_window(rng, x.dims[1:-1], is_pool=False)
+        kernel, window = sample_window(rng, x.dims[1:-1], is_pool=False)
         channels, count = 2 if x.dims[-1] == DYNAMIC else x.dims[-1], rng.randint(1, 3)
         weights = (*kernel, channels, count) if depthwise else (count, *kernel, channels)
         outputs = rng.choice((1, *3 * [channels * count if depthwise else count]))
@@ -259,14 +261,10 @@ def _convolution(name: str, rank: int, depthwise: bool = False) -> Op:
         sample,
         arity=3,
         infer=infer,
-        accepts=accepts,
+        accepts=_can_convolve,
         exact=on_integers,
         work=work,
-        attrs={
-            **dict.fromkeys(("pad", "stride", "dilation"), _INTS),
-            "acc_type": SCALAR_TYPE,
-            "local_bound": BOOL.optional(False),
-        },
+        attrs={**dict.fromkeys(("pad", "stride", "dilation"), _INTS), **_ACCUMULATION},
         **absorbing(3, input_zp=like_first, weight_zp=like_second),
     )
 
@@ -276,85 +274,64 @@ conv3d = _convolution("conv3d", 5)
 depthwise_conv2d = _convolution("depthwise_conv2d", 4, depthwise=True)
 
 
-def _pooled(inputs: Types, attrs: Attrs) -> Type:
-    (x,), kernel = inputs, attrs["kernel"]
-    require(x.rank == 4)
-    counts = _positions(x.dims[1:3], kernel, attrs)
-    require(all(amount < kernel[side // 2] for side, amount in enumerate(attrs["pad"])))
-    return x.with_shape((x.dims[0], *counts, x.dims[3]))
+def _spread(inputs: Types, attrs: Attrs) -> Type:
+    (x, weights, bias), pad, strides = inputs, attrs["out_pad"], attrs["stride"]
+    require(x.rank == weights.rank == 4 and bias.rank == 1)
+    require(len(pad) == 4 and len(strides) == 2 and min(strides) >= 1)
+    outputs, *kernel, channels = weights.dims
+    agreed(channels, x.dims[3])
+    require(DYNAMIC not in kernel and all(n > -kernel[side // 2] for side, n in enumerate(pad)))
+    image = []
+    for extent, size, stride, low, high in zip(x.dims[1:], kernel, strides, pad[::2], pad[1::2]):
+        image.append(DYNAMIC if extent == DYNAMIC else (extent - 1) * stride + low + high + size)
+        require(extent == DYNAMIC or min(extent, image[-1]) > 0)
+    outputs = outputs if bias.dims == (1,) else agreed(outputs, bias.dims[0])
+    return bias.with_shape((x.dims[0], *image, outputs))
 
 
-def _pool_work(head: Head) -> int:
-    return int(math.prod(head["kernel"])) * head.type.nominal_bytes
+def _transpose_conv(head: Head, x: Value, weights: Value, bias: Value) -> Value:
+    """Each pixel adds a copy of the kernel. A negative `out_pad` crops."""
+    down, across = head["stride"]
+    top, bottom, left, right = head["out_pad"]
+
+    def convolve(image: np.ndarray, filters: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        outputs, *kernel, channels = filters.shape
+        rows, columns = (image.shape[1] - 1) * down + 1, (image.shape[2] - 1) * across + 1
+        shape = len(image), rows + kernel[0] - 1, columns + kernel[1] - 1, outputs
+        total = np.zeros(shape, image.dtype)
+        for i, j, c in itertools.product(*map(range, (*kernel, channels))):
+            reached = total[:, i : i + rows : down, j : j + columns : across]
+            reached += image[..., c, None] * filters[:, i, j, c]
+        total = np.pad(total, np.maximum([(0, 0), (top, bottom), (left, right), (0, 0)], 0))
+        total = total[
+            :, max(-top, 0) : min(bottom, 0) or None, max(-left, 0) : min(right, 0) or None
+        ]
+        return total.astype(offsets.dtype) + offsets
+
+    return _convolved(convolve, head, x, weights, bias)
 
 
-def _max_pool(head: Head, x: Value) -> Value:
-    neutral = np.nan if head["nan_mode"] == "IGNORE" else -np.inf
-    neutral = limits(head.type)[0] if head.type.is_int else neutral
-
-    def stacked(data: np.ndarray) -> np.ndarray:
-        filler = False if data.dtype == bool else neutral
-        return np.stack([met for _, met in _taps(data, head["kernel"], head.attrs, filler)])
-
-    if head.type.is_float and head.type.width < 16:
-        raise Unsupported(f"{head.op} on {head.type.element}")
-    return moved(lambda data: data[0], extreme(maximum, head, moved(stacked, x), 0))
+def _sample_transpose_conv(rng: Random, type_: Type) -> Draft:
+    assert conv2d.sample is not None
+    signature = conv2d.sample(rng, type_)
+    if signature is None:
+        raise Unfit("no convolution")
+    inputs, attrs, _ = signature
+    kept = {name: value for name, value in attrs.items() if name not in ("pad", "dilation")}
+    return inputs, {**kept, "out_pad": attrs["pad"]}
 
 
-def _sample_max_pool(rng: Random, type_: Type) -> Draft:
-    x = operand(rng, type_, (*FLOATS, I8, I16), range(4, 5))
-    _, window = _sample_window(rng, x.dims[1:3], is_pool=True)
-    return (x,), {**window, "nan_mode": rng.choice(NAN_MODES)}
-
-
-max_pool2d = record(
-    "max_pool2d",
-    _max_pool,
-    _sample_max_pool,
-    arity=1,
-    infer=_pooled,
-    work=_pool_work,
-    attrs={**dict.fromkeys(("kernel", "stride", "pad"), _INTS), "nan_mode": NAN_MODE},
-)
-
-
-def _avg_pool(head: Head, x: Value) -> Value:
-    """Padding does not count. Integers are divided by a fixed-point reciprocal."""
-
-    def summed(data: np.ndarray) -> np.ndarray:
-        taps = [met for _, met in _taps(data, head["kernel"], head.attrs)]
-        return sum(taps, np.zeros_like(taps[0]))
-
-    total = summed(_centred(x, head["input_zp"], head["acc_type"]))
-    count = summed(np.ones((1, *x.data.shape[1:3], 1), np.int64))
-    if head.type.is_float:
-        mean = total / count.astype(total.dtype)
-    else:
-        bits = np.frexp(count - 1)[1].astype(np.int64)
-        scaled = total * ((((1 << 30) + 1) << bits) // count) + (1 << (29 + bits))
-        mean = np.clip((scaled >> (30 + bits)) + head["output_zp"], *limits(head.type))
-    return Value(_as_result(mean, head.type), _poison_of(summed, x))
-
-
-def _sample_avg_pool(rng: Random, type_: Type) -> Draft:
-    x = operand(rng, type_, (*FLOATS, I8, I16), range(4, 5))
-    _, window = _sample_window(rng, x.dims[1:3], is_pool=True)
-    zero_points = {name: sample_zero_point(rng, x) for name in ("input_zp", "output_zp")}
-    return (x,), {**window, **zero_points, "acc_type": I32 if x.is_int else F32}
-
-
-avg_pool2d = record(
-    "avg_pool2d",
-    _avg_pool,
-    _sample_avg_pool,
-    arity=1,
-    infer=_pooled,
-    accepts=lambda head: (
-        (head.type.element, head["acc_type"]) in _AVERAGES
-        and all(is_zero_point(head[name], head.type) for name in ("input_zp", "output_zp"))
-    ),
+transpose_conv2d = record(
+    "transpose_conv2d",
+    _transpose_conv,
+    _sample_transpose_conv,
+    arity=3,
+    infer=_spread,
+    accepts=_can_convolve,
     exact=on_integers,
-    work=_pool_work,
-    attrs={**dict.fromkeys(("kernel", "stride", "pad"), _INTS), "acc_type": SCALAR_TYPE},
-    **absorbing(1, input_zp=like_first, output_zp=like_result),
+    work=lambda head: (
+        head.inputs[0].nominal_size * math.prod(map(nominal, head.inputs[1].dims[:3]))
+    ),
+    attrs={**dict.fromkeys(("out_pad", "stride"), _INTS), **_ACCUMULATION},
+    **absorbing(3, input_zp=like_first, weight_zp=like_second),
 )

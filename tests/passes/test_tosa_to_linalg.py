@@ -12,8 +12,8 @@ from tosa_programs import argument, built, constant, program, tensor
 from tosa_runner import Call, execute
 
 from eqopt.egraph.terms import leaf, make
-from eqopt.egraph.types import DYNAMIC
-from eqopt.egraph.values import Undefined, Value, dtype_of, wrap
+from eqopt.egraph.types import DYNAMIC, I8
+from eqopt.egraph.values import Literal, Undefined, Value, dtype_of, wrap
 from eqopt.rules.ops import tosa
 
 INTEGERS = ["i1", "i8", "i16", "i32", "i48", "i64", "ui8", "ui16"]
@@ -165,6 +165,13 @@ def test_only_an_operand_that_may_stretch_is_gathered():
 def test_uniform_constants_move_into_the_body():
     text = program(built(tosa.mul(argument("4xf32"), constant(2, "1xf32"))))
     assert "tosa.const" not in lowered(text)
+
+
+def test_bodies_are_simplified():
+    limits = {"min_val": Literal.of(I8, -128), "max_val": Literal.of(I8, 5)}
+    text = program(built(tosa.clamp(argument("4xi8"), **limits)))
+    assert op_names(lowered(text))[2:] == ["arith.maxsi", "arith.minsi"]
+    assert op_names(lowered(text, "default"))[2:] == ["arith.minsi"]
 
 
 def test_ops_in_regions_are_lowered_in_place():

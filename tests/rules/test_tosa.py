@@ -3,7 +3,7 @@
 from math import inf, nan
 
 import pytest
-from support import optimised
+from support import function, ops_after, optimised
 from tosa_programs import (
     argument,
     arguments_of,
@@ -17,9 +17,18 @@ from tosa_programs import (
 
 from eqopt.egraph.types import F32, I32
 from eqopt.egraph.values import Literal
-from eqopt.rules import tosa_algebra, tosa_axes, tosa_casts, tosa_clamps, tosa_images, tosa_selects
+from eqopt.rules import (
+    tosa_algebra,
+    tosa_axes,
+    tosa_casts,
+    tosa_clamps,
+    tosa_extents,
+    tosa_images,
+    tosa_selects,
+)
 from eqopt.rules.ops import tosa
 from eqopt.rules.ops.tosa import add, logical_not, maximum, minimum, mul, negate, select, sub
+from eqopt.rules.ops.tosa_common import shape_operand, shape_type
 
 f, g = argument("4xf32"), argument("4xf32")
 i, j, k = (argument("4xi32") for _ in range(3))
@@ -28,6 +37,7 @@ byte, half, one, one_flag = map(argument, ("4xi8", "4xf16", "1xi32", "1xi1"))
 some, others, some_flags = map(argument, ("?xi32", "?xi32", "?xi1"))
 image, byte_image, pixel = map(argument, ("1x3x3x1xf32", "1x3x3x1xi8", "1x1x1x2xf32"))
 row, int_row, grid = map(argument, ("1x4xf32", "1x4xi32", "2x4xi32"))
+rows = argument("1x3x2xf32")
 IGNORE = {"nan_mode": "IGNORE"}
 TRUE, FALSE = constant(1, "1xi1"), constant(0, "1xi1")
 
@@ -234,10 +244,9 @@ CASES = {
     ],
     "tosa_subtract_then_add": [(add(j, sub(i, j)), i), add(sub(f, g), g)],
     "tosa_subtract_difference": [(sub(j, sub(j, i)), i), sub(g, sub(g, f))],
-    "tosa_negate_twice": [(negate(negate(f)), f), negate(negate(byte))],
+    "tosa_negate_twice": [(negate(negate(f)), f), negate(negate(byte)), negate(negate(i))],
     "tosa_add_negated": [(add(negate(g), f), sub(f, g)), add(byte, negate(byte))],
     "tosa_subtract_negated": [(sub(f, negate(g)), add(f, g)), sub(negate(f), g)],
-    "tosa_negate_difference": [(negate(sub(i, j)), sub(j, i)), negate(sub(f, g))],
     "tosa_multiply_negated": [
         (mul(negate(f), negate(g)), mul(f, g)),
         mul(negate(i), negate(j))[tensor("4xi64")],
@@ -347,6 +356,24 @@ CASES = {
         (along(tosa.reduce_sum, along(tosa.reverse, i)), along(tosa.reduce_sum, i)),
         along(tosa.reduce_sum, along(tosa.reverse, f)),
     ],
+    "tosa_gather_single_rows": [
+        (tosa.row_gather(rows, int_row), tosa.gather(rows, int_row)),
+        tosa.gather(rows, int_row),
+    ],
+    "tosa_gather_uniform": [
+        (tosa.gather(constant(7, "1x3x2xf32"), int_row), constant(7, "1x4x2xf32")),
+        tosa.gather(constant([[[1], [2]]], "1x2x1xf32"), int_row),
+    ],
+    "tosa_fold_shape": [
+        (tosa.div_ceil_shape(given=((7, 4), (2, 2)))[shape_type(2)], shape_operand([4, 2])),
+        (tosa.slice_shape(given=((7, 4, 3), (1,), (2,)))[shape_type(2)], shape_operand([4, 3])),
+        tosa.dim(some, axis=0),
+    ],
+    "tosa_static_dim": [(tosa.dim(grid, axis=1), shape_operand([4])), tosa.dim(some, axis=0)],
+    "tosa_pool_constant_window": [
+        (pool(tosa.max_pool2d_adaptive, image, **IGNORE), pool(tosa.max_pool2d, image, **IGNORE)),
+        pool(tosa.max_pool2d, image),
+    ],
     "tosa_pool_one_element": [
         (pool(tosa.max_pool2d, image, 1), image),
         (pool(tosa.max_pool2d, pixel, 2, (1, 0, 0, 1)), pixel),
@@ -393,8 +420,32 @@ def test_rule(rule):
 
 
 def test_every_rule_has_a_case_that_fires_and_one_that_does_not():
-    families = tosa_algebra, tosa_casts, tosa_clamps, tosa_selects, tosa_axes, tosa_images
+    families = (
+        tosa_algebra,
+        tosa_casts,
+        tosa_clamps,
+        tosa_selects,
+        tosa_axes,
+        tosa_images,
+        tosa_extents,
+    )
     rules = {name for family in families for name in vars(family) if name.startswith("tosa_")}
     assert rules == set(CASES)
     for cases in CASES.values():
         assert {isinstance(case, tuple) for case in cases} == {True, False}
+
+
+def test_a_reshape_is_understood_once_its_shape_is_folded():
+    body = """
+    %rows = tosa.dim %x axis(0) : (tensor<2x3xf32>) -> !tosa.shape<1>
+    %columns = tosa.dim %x axis(1) : (tensor<2x3xf32>) -> !tosa.shape<1>
+    %size = tosa.mul_shape %rows, %columns : (!tosa.shape<1>, !tosa.shape<1>) -> !tosa.shape<1>
+    %r = tosa.reshape %x, %size : (tensor<2x3xf32>, !tosa.shape<1>) -> tensor<6xf32>"""
+    assert ops_after(function("%x: tensor<2x3xf32>", body, "tensor<6xf32>")) == ["tosa.reshape"]
+
+
+def test_a_shape_divided_by_zero_stays():
+    body = """
+    %z = tosa.const_shape values(dense<0> : tensor<1xindex>) : () -> !tosa.shape<1>
+    %r = tosa.div_floor_shape %z, %z : (!tosa.shape<1>, !tosa.shape<1>) -> !tosa.shape<1>"""
+    assert ops_after(function("", body, "!tosa.shape<1>")) == ["tosa.div_floor_shape"]
