@@ -1,4 +1,4 @@
-"""`tensor.expand_shape`, `collapse_shape` and `reshape` keep the order of elements, so they merge."""
+"""Expansions, collapses and reshapes keep the order of the elements, so they merge."""
 
 from __future__ import annotations
 

@@ -164,7 +164,7 @@ def _with_constants(node: Node) -> Node:
 
 @normal_form(*_WINDOWED, tensor.expand_shape, tensor.pad)
 def constant_extents(program: Program) -> Iterator[tuple[Node, Any]]:
-    """An offset, size, stride or padding that is a constant can be static, if the op then verifies."""
+    """A constant offset, size, stride or padding can be static, if the op then verifies."""
     for node in program.nodes:
         if constant_extents.concerns(node.op) and any(arg.literal for arg in node.args[1:]):
             with suppress(Unfit):

@@ -72,10 +72,6 @@ __all__ = [
 ]
 
 
-def _one_step(_: Head) -> int:
-    return 1
-
-
 def _index_type(inputs: tuple[Type, ...], attrs: Attrs) -> Type:
     return INDEX
 
@@ -166,7 +162,6 @@ dim = Op(
     ),
     infer=_index_type,
     compute=_dim,
-    work=_one_step,
     sample=lambda rng, hint: ((random_tensor(rng, hint, (1, 2, 3)), INDEX), {}, INDEX),
 )
 
@@ -175,7 +170,6 @@ rank = Op(
     check=lambda head: len(head.inputs) == 1 and head.inputs[0].is_tensor and head.type is INDEX,
     infer=_index_type,
     compute=lambda head, x: Value(wrap(x.data.ndim, 64)),
-    work=_one_step,
     sample=lambda rng, hint: ((hint if hint.is_tensor else random_tensor(rng, hint),), {}, INDEX),
 )
 
