@@ -11,8 +11,9 @@ from eqopt.frontend.bindings import ir
 from eqopt.frontend.bytecode import parse_bytecode
 from eqopt.frontend.diagnostics import describe
 from eqopt.frontend.named_source import parse_named
+from eqopt.frontend.parser_bugs import first_fatal_op
 from eqopt.frontend.properties import first_unknown_property
-from eqopt.frontend.source import Chunk, decode, split
+from eqopt.frontend.source import BytecodeFile, Chunk, decode, split
 
 __all__ = ["Chunk", "decode", "parse", "parse_current", "read_source", "split"]
 
@@ -23,7 +24,7 @@ _NAMED_IN_CONTEXT = ("dense_resource", "{-#", "struct<")
 
 
 def parse(
-    source: str | bytes,
+    source: str | bytes | BytecodeFile,
     name: str,
     *,
     allow_unregistered: bool = False,
@@ -34,11 +35,11 @@ def parse(
 
     Older syntax is upgraded, and `note` is told what was done.
     """
-    if len(source) > MAX_BYTES:
+    if not isinstance(source, BytecodeFile) and len(source) > MAX_BYTES:
         raise too_large(name)
     if isinstance(source, bytes):
         source = decode(source, name)
-    if isinstance(source, bytes):
+    if not isinstance(source, str):
         module = parse_bytecode(source, name, _contexts(source, allow_unregistered), note)
         limits.check_regions(module, name)
         return module
@@ -71,6 +72,9 @@ def parse(
 
 def parse_current(text: str, name: str, allow_unregistered: bool) -> Any:
     """The module for text in this MLIR's own syntax, with no limits, upgrades or advice."""
+    if fatal := first_fatal_op(text):
+        line, column = syntax.line_and_column(text, fatal[0])
+        raise EqoptError(f"{name}:{line}:{column}: error: {fatal[1]}")
     get_context = _contexts(text, allow_unregistered)
     try:
         module = parse_named(text, name, get_context)
@@ -88,15 +92,16 @@ def parse_current(text: str, name: str, allow_unregistered: bool) -> Any:
     return module
 
 
-def _contexts(source: str | bytes, allow_unregistered: bool) -> Callable[[], Any]:
+def _contexts(source: str | bytes | BytecodeFile, allow_unregistered: bool) -> Callable[[], Any]:
     """Gives the context for each attempt at parsing: one that fails leaves its names behind."""
-    has_names = isinstance(source, bytes) or any(word in source for word in _NAMED_IN_CONTEXT)
+    has_names = not isinstance(source, str) or any(word in source for word in _NAMED_IN_CONTEXT)
 
     def get_context() -> Any:
         context = bindings.context(allow_unregistered)
-        bindings.charge(context, len(source))
         if has_names:
             bindings.retire(context)
+        elif isinstance(source, str):
+            bindings.charge(context, len(source))
         return context
 
     return get_context

@@ -1,5 +1,6 @@
 """From a module to text or bytecode. Neither verifies: call `verify` once, first."""
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -27,3 +28,13 @@ def bytecode(module: Any) -> bytes:
     pieces: list[bytes] = []
     module.operation.write_bytecode(SimpleNamespace(write=pieces.append))
     return b"".join(pieces)
+
+
+def stream_bytecode(module: Any, write: Callable[[Any], object]) -> None:
+    """Give `write` the bytecode in pieces, without copying weights."""
+    from eqopt.frontend import c_api
+
+    if c_api.is_available():
+        c_api.stream_bytecode(module, write)
+    else:
+        module.operation.write_bytecode(SimpleNamespace(write=write))

@@ -24,7 +24,9 @@ def first_unknown_property(text: str, context: Any) -> tuple[int, str, str] | No
         except syntax.Mismatch:
             continue
         for key in keys:
-            if not is_property(op[1], key, context) and not _in_comment(text, op.start()):
+            if not is_property(op[1], key, context) and not syntax.is_in_comment_or_string(
+                text, op.start()
+            ):
                 return op.start(), op[1], key
         if op[2] and "{" not in op[2] and all(_known[op[1], key] for key in keys):
             passed.add(op.groups())  # most ops repeat their properties to the letter
@@ -36,11 +38,6 @@ def is_property(op_name: str, key: str, context: Any) -> bool:
     if (op_name, key) not in _known:
         _known[op_name, key] = _is_kept(op_name, key.strip('"'), context)
     return _known[op_name, key]
-
-
-def _in_comment(text: str, position: int) -> bool:
-    line = text[text.rfind("\n", 0, position) + 1 : position]
-    return "//" in re.sub(syntax.STRING, "", line)
 
 
 def _is_kept(op_name: str, key: str, context: Any) -> bool:

@@ -48,6 +48,11 @@ def on_one_line(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text).replace("\n", " ")
 
 
+def is_in_comment_or_string(text: str, position: int) -> bool:
+    before = re.sub(STRING, "", text[text.rfind("\n", 0, position) + 1 : position])
+    return "//" in before or '"' in before
+
+
 def line_and_column(text: str, position: int) -> tuple[int, int]:
     return text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
 

@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
+import termios
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -114,7 +116,8 @@ def test_the_tree_is_mirrored_and_reported(capfd):
     a, bad, _ = map(json.loads, Path("r.jsonl").read_text().splitlines())
     assert (a["version"], a["stop_reason"], a["check"]) == (1, "saturated", "refines")
     assert (a["cost_before"]["ops"], a["cost_after"]["ops"]) == (1, 0)
-    assert a["rules_fired"] == {"times_one": 1} and a["seconds"] > 0
+    assert a["rules_fired"] == eqopt.optimize(program(1), **OURS).rules_fired != {}
+    assert a["seconds"] > 0
     assert (bad["status"], bad["failure"], bad["output"]) == ("failed", "error", None)
 
     Path("in/bad.mlir").unlink()
@@ -227,25 +230,30 @@ def test_refusals_touch_nothing(arguments, cause, capsys):
 def test_an_interrupted_batch_goes_on_where_it_was(how, tmp_path):
     write({"in/first.mlir": program(1) + " " * 99, "in/stuck.mlir": program(905)})
     screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
     with subprocess.Popen(
         [sys.executable, "-m", "eqopt", "batch", "in", "-o", "out", "-j", "1", *OUR_FLAGS],
-        env={**os.environ, "GATE": str(tmp_path), "COLUMNS": "80", "LINES": "24"},
+        env={**os.environ, "GATE": str(tmp_path)},
         stderr=terminal,
     ) as batch:
         try:
             [waiting] = wait_until(lambda: list(tmp_path.glob("*.waiting")))
             worker = psutil.Process(int(waiting.stem))
             wait_until(Path("out/first.mlir").exists)
+            wait_until(
+                lambda: select.select([screen], [], [], 0)[0] and b"/2 [" in os.read(screen, 999)
+            )  # the bar
             batch.send_signal(how)
             assert batch.wait(60) == (130 if how == signal.SIGINT else -how)
         finally:
             batch.kill()
     wait_until(lambda: has_ended(worker))
+    os.write(terminal, b".")  # so that there is something to read
     shown = os.read(screen, 1 << 16).decode()
     os.close(screen), os.close(terminal)
     assert "Traceback" not in shown
     if how == signal.SIGINT:
-        assert "interrupted" in shown
+        assert "1 optimised" in shown and "interrupted" in shown
     reports = eqopt.optimize_batch("in", "out", jobs=1, **OURS)
     assert outcomes(reports) == {"first": "skipped", "stuck": "optimised"}
 

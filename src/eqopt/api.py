@@ -14,8 +14,10 @@ from eqopt.costs import work_function
 from eqopt.egraph.cost import Cost, CostModel
 from eqopt.egraph.saturation import SATURATED
 from eqopt.errors import EqoptError, UsageError
+from eqopt.files import Stream
 from eqopt.frontend import parse, printing
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.source import BytecodeFile
 from eqopt.options import Options
 from eqopt.pipeline import FalseRule, Optimiser, Progress
 from eqopt.rules.registry import select
@@ -84,8 +86,9 @@ Note = Callable[[str], None]
 class Job:
     """Options made ready: bad ones are refused here, before any input is read."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
+    def __init__(self, options: Options, *, streams: bool = False) -> None:
+        """With `streams`, bytecode comes as a `Stream` for `write_output`."""
+        self.options, self.streams = options, streams
         self.rules = select(options.rules, options.load_rules)
         self.work = work_function(options.cost)
         self.widths = None
@@ -94,9 +97,9 @@ class Job:
 
             self.widths = parse_mapping(options.convert_int_bitwidth)
 
-    def run(self, data: bytes, name: str) -> Result:
-        source = parse.decode(data, name)
-        if not self.options.split_input_file or isinstance(source, bytes):
+    def run(self, data: bytes | BytecodeFile, name: str) -> Result:
+        source = parse.decode(data, name) if isinstance(data, bytes) else data
+        if not self.options.split_input_file or not isinstance(source, str):
             return self._run_source(source, name, 1)
         results = []
         for chunk in parse.split(source):
@@ -106,7 +109,7 @@ class Job:
                 results.append(Result(errors=(str(error),)))
         return _joined(results)
 
-    def _run_source(self, source: str | bytes, name: str, first_line: int) -> Result:
+    def _run_source(self, source: str | bytes | BytecodeFile, name: str, first_line: int) -> Result:
         unregistered = self.options.allow_unregistered_dialect
         return self.run_module(
             lambda note: parse.parse(
@@ -212,8 +215,10 @@ class Job:
             further.stop_reason = progress.stop_reason
         return lowered, replace(further, cost_before=progress.cost_before), errors or more
 
-    def _render(self, module: Any) -> str | bytes:
+    def _render(self, module: Any) -> str | bytes | Stream:
         options = self.options
+        if options.emit_bytecode and self.streams:
+            return lambda write: printing.stream_bytecode(module, write)
         if options.emit_bytecode:
             return printing.bytecode(module)
         return printing.render(

@@ -2,15 +2,20 @@
 
 import contextlib
 import os
+import signal
 import stat
 import sys
+from collections.abc import Callable, Iterator
 from os import PathLike
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from eqopt.errors import EqoptError
 
 MAX_BYTES = 2 << 30
 _BLOCK = 1 << 20
+
+Stream = Callable[[Callable[[Any], object]], object]
+"""Data too large to hold twice: a function that passes it, piece by piece, to the one it gets."""
 
 
 def too_large(name: str) -> EqoptError:
@@ -45,15 +50,16 @@ def _read_within_limit(stream: BinaryIO, expected: int, name: str) -> bytes:
     raise too_large(name)
 
 
-def write_output(path: str | PathLike[str] | None, data: str | bytes) -> None:
+def write_output(path: str | PathLike[str] | None, data: str | bytes | Stream) -> None:
     """Write to a file atomically, or to standard output for None and `-`."""
-    payload = data.encode(errors="surrogateescape") if isinstance(data, str) else data
+    whole = data.encode(errors="surrogateescape") if isinstance(data, str) else data
+    produce: Stream = whole if callable(whole) else lambda write: write(whole)
     to_stdout = path is None or path == "-"
     try:
         if path is None or to_stdout:
-            _write_stdout(payload)
+            produce(_write_stdout)
         else:
-            _write_file(os.fspath(path), payload)
+            _write_file(os.fspath(path), produce)
     except BrokenPipeError:
         pass  # the reader has all that it wants, as `head` does
     except OSError as error:
@@ -65,11 +71,11 @@ def _write_stdout(payload: bytes) -> None:
     if sys.stdout is None:
         raise OSError("standard output is closed")
     if not hasattr(sys.stdout, "buffer"):  # a notebook, or redirected to a StringIO
-        sys.stdout.write(payload.decode(errors="replace"))
+        sys.stdout.write(bytes(payload).decode(errors="replace"))
         return
     try:
         sys.stdout.flush()
-        rest = memoryview(payload)
+        rest = memoryview(payload).cast("B")
         while rest:  # an unbuffered stream may take only a part
             rest = rest[sys.stdout.buffer.write(rest) or 0 :]
         sys.stdout.buffer.flush()
@@ -80,7 +86,7 @@ def _write_stdout(payload: bytes) -> None:
         raise
 
 
-def _write_file(path: str, payload: bytes) -> None:
+def _write_file(path: str, produce: Stream) -> None:
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
@@ -88,18 +94,32 @@ def _write_file(path: str, payload: bytes) -> None:
     names_a_descriptor = path.startswith(("/dev/std", "/dev/fd/"))
     if names_a_descriptor or (mode is not None and not stat.S_ISREG(mode)):
         with open(path, "ab") as stream:  # a device or a pipe cannot be replaced
-            stream.write(payload)
+            produce(stream.write)
         return
 
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".eqopt-{os.urandom(8).hex()}.tmp")
+    with _uninterrupted():
+        try:
+            with open(draft, "xb") as file:
+                if mode is not None:
+                    os.chmod(draft, stat.S_IMODE(mode))
+                produce(file.write)
+            os.replace(draft, target)
+        except BaseException:
+            with contextlib.suppress(OSError):
+                os.unlink(draft)
+            raise
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C ends the command without unwinding, which would leave the draft behind."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     try:
-        with open(draft, "xb") as file:
-            if mode is not None:
-                os.chmod(draft, stat.S_IMODE(mode))
-            file.write(payload)
-        os.replace(draft, target)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        raise
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)

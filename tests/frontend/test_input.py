@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from eqopt.cli import main
 from eqopt.errors import EqoptError
 from eqopt.files import MAX_BYTES
 from eqopt.frontend import limits
@@ -51,6 +52,7 @@ SAVED = {
     "UTF-32": CLEAN.encode("utf-32"),
     "no final newline": CLEAN.rstrip().encode(),
     "Latin-1 comment": CLEAN.encode().replace("Größe".encode(), "Größe".encode("latin-1")),
+    "colours": CLEAN.replace("return", "\x1b[1;31mreturn\x1b[0m").encode(),
     "joined files": CLEAN.replace("func.func", "\ufefffunc.func").encode(),
 }
 
@@ -113,6 +115,10 @@ WRONG = {
     "several dumps": (
         f"{CLEAN}// -----// IR Dump After X //----- //\n{CLEAN}",
         "--split-input-file",
+    ),
+    "op that crashes MLIR's parser": (
+        "func.func @f(%t: tensor<4xf32>, %i: tensor<4xi32>) {\n%0 = linalg.elementwise <add> ins(%t, %i : tensor<4xf32>, tensor<4xi32>) outs(%t : tensor<4xf32>) -> tensor<4xf32> return }",
+        "in.mlir:2:6: error: 'linalg.elementwise' op cannot add",
     ),
     "foreign dialect": ('"my.op"() : () -> ()', "--allow-unregistered-dialect"),
     "archive": (gzip.compress(CLEAN.encode(), mtime=0), "neither MLIR text nor MLIR bytecode"),
@@ -183,3 +189,17 @@ def test_deep_bytecode():
 def test_a_complex_constant_can_be_read():
     module = parse("module attributes {my.z = dense<(1.0, 2.0)> : tensor<complex<f32>>} {}", "a")
     assert module.operation.attributes["my.z"].is_splat
+
+
+@pytest.mark.parametrize("alignment", [4, 64])
+def test_large_bytecode_passes_through_unchanged(alignment, tmp_path, capsysbinary):
+    blob = bytes(range(256)).hex() * 8192
+    text = (
+        weights(alignment).replace("0102", blob).replace("tensor<2x", f"tensor<{len(blob) // 2}x")
+    )
+    code, path = bytecode(parse(text, "in.mlir")), tmp_path / "in.mlirbc"
+    path.write_bytes(code)
+    for destination in (["-o", str(path)], []):
+        assert main([str(path), "--emit-bytecode", "--rules", "none", *destination]) == 0
+    assert path.read_bytes() == capsysbinary.readouterr().out == code
+    assert main([str(path), "--emit-bytecode", "--rules", "none", "-o", "/dev/full"]) == 1

@@ -38,10 +38,10 @@ def main(argv: list[str]) -> int:
     options = options_from(arguments)
 
     from eqopt.api import Job
-    from eqopt.frontend.parse import read_source
+    from eqopt.frontend.source import open_source
 
-    job, path = Job(options), arguments.file or "-"
-    result = job.run(read_source(path), "<stdin>" if path == "-" else path)
+    job, path = Job(options, streams=True), arguments.file or "-"
+    result = job.run(open_source(path), "<stdin>" if path == "-" else path)
     for message in (*result.notes, *result.errors):
         print(message, file=sys.stderr)
     if arguments.stats:
