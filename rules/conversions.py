@@ -174,8 +174,10 @@ def reformatted(x: Node, last: Head) -> Any:
     if x.type.width < last.type.width:
         widened = Head.of(arith.extf, (x.type,), {}, last.type)
         return arith.extf(x) if keeps_every_value(widened) else None
-    op = arith.truncf if x.type.width > last.type.width else arith.convertf
-    return op(x, rounding=rounding)
+    if x.type.width > last.type.width:
+        return arith.truncf(x, rounding=rounding)
+    # Tools older than `convertf` can read the output as long as the input had none.
+    return arith.convertf(x, rounding=rounding) if last.op is arith.convertf else None
 
 
 @rule
