@@ -8,6 +8,7 @@ from eqopt.rules import (
     ANY,
     Law,
     Literal,
+    Node,
     OpClass,
     Var,
     arith,
@@ -122,18 +123,31 @@ def empty_range(x: Var, a: Var, b: Var) -> Law:
     )
 
 
+@computed
+def varies(x: Node, y: Node, z: Node) -> bool:
+    """Factoring an op on constants alone would breed new constants for ever."""
+    return not (x.static and (y.static or z.static))
+
+
 @rule
 def factor_lattice(x: Var, y: Var, z: Var) -> Law:
     """Meets and joins distribute over each other."""
     return improve(
-        Lattice(Dual(x, y), Dual(x, z)), Dual(x, Lattice(y, z)), dual(Lattice) == Dual.op
+        Lattice(Dual(x, y), Dual(x, z)),
+        Dual(x, Lattice(y, z)),
+        dual(Lattice) == Dual.op,
+        varies(x, y, z),
     )
 
 
 @rule
 def factor_mask(x: Var, y: Var, z: Var) -> Law:
     """`and` distributes over `xor`."""
-    return improve(arith.xori(arith.andi(x, y), arith.andi(x, z)), arith.andi(x, arith.xori(y, z)))
+    return improve(
+        arith.xori(arith.andi(x, y), arith.andi(x, z)),
+        arith.andi(x, arith.xori(y, z)),
+        varies(x, y, z),
+    )
 
 
 @rule

@@ -194,6 +194,7 @@ def contract_round_trip(x: Var, f: Var, g: Var) -> Law:
         arith.extf(arith.truncf(x, fastmath=f), fastmath=g),
         x,
         has(f, "contract") & has(g, "contract"),
+        ~x.static,
     )
 
 

@@ -40,7 +40,8 @@ ToWhole = OpClass("to_whole", math.ceil, math.floor, math.trunc, math.round, mat
 
 @computed
 def flagged(head: Head, *names: str) -> bool:
-    return all(name in head["fastmath"] for name in names)
+    """Whether an op has these flags. One on constants is left to folding, which is exact."""
+    return not head.static and all(name in head["fastmath"] for name in names)
 
 
 @computed

@@ -109,6 +109,8 @@ def factor_products(x: Var, y: Var, z: Var) -> Law:
     return improve(
         op(arith.muli(x, y, overflow=ANY), arith.muli(x, z, overflow=ANY), overflow=ANY),
         arith.muli(x, op(y, z, overflow=())),
+        # Constant factors are for `linear_sums`: here they would breed new constants for ever.
+        ~x.static & ~(y.static & z.static),
     )
 
 

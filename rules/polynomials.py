@@ -63,7 +63,7 @@ def divide_by_reciprocal(x: Var, c: Var, f: Var) -> Law:
 
 def _reassociates(node: Node) -> bool:
     is_plain = node.op in (arith.addf, arith.mulf) and node.attrs["rounding"] is None
-    return is_plain and "reassoc" in node.attrs["fastmath"]
+    return is_plain and flagged(node.head, "reassoc")
 
 
 @normal_form(arith.addf, arith.mulf)

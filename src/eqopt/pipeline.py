@@ -14,9 +14,17 @@ from eqopt.egraph.cost import Cost, CostModel
 from eqopt.egraph.extract import Choice, Solver, extract
 from eqopt.egraph.guard import Witnessed, find_clash
 from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
-from eqopt.egraph.saturation import NODE_LIMIT, SATURATED, TIMEOUT, Budget, Saturation
+from eqopt.egraph.saturation import (
+    ITERATION_LIMIT,
+    NODE_LIMIT,
+    SATURATED,
+    TIMEOUT,
+    Budget,
+    Saturation,
+)
 from eqopt.egraph.slots import Slots
 from eqopt.egraph.snapshot import Snapshot, read_back
+from eqopt.egraph.terms import Node, postorder
 from eqopt.frontend import regions
 from eqopt.frontend.forms import Forms
 from eqopt.frontend.lift import Function, lift, lift_again
@@ -30,6 +38,8 @@ _NODES_PER_OP = 10
 
 # Copying parents over `improve` edges costs more than a round, so it waits until rounds pile up.
 _ROUNDS_WITHOUT_COPYING = 3
+
+_DEEP_CHAIN = 32
 
 
 class FalseRule(Exception):
@@ -55,6 +65,14 @@ class Progress:
 @lru_cache(maxsize=4)
 def _oracle_for(rules: tuple[Rule, ...]) -> Oracle:
     return Oracle(rules, records())
+
+
+def _folded_depth(proposals: Sequence[tuple[Node, Node]]) -> int:
+    """The longest chain of ops on constants that one of the proposals replaces by a constant."""
+    depths: dict[Node, int] = {}
+    for node in postorder([node for node, better in proposals if node.static and not better.args]):
+        depths[node] = 1 + max([depths[arg] for arg in node.args], default=0)
+    return max(depths.values(), default=0)
 
 
 class Optimiser:
@@ -178,8 +196,11 @@ class Optimiser:
         nodes = self.options.node_limit or max(_LEAST_NODE_LIMIT, _NODES_PER_OP * ops)
         if saturation.copying:
             nodes = min(nodes, 1000 + 2 * _NODES_PER_OP * ops)
-        reason = saturation.run(Budget(nodes, self.options.iteration_limit, self.deadline))
-        if reason != SATURATED:
+        # Rules would fold such a chain again, at one op an iteration. They get the next round.
+        waits = _folded_depth([pair for _, pairs in proposals for pair in pairs]) > _DEEP_CHAIN
+        iterations = 0 if waits else self.options.iteration_limit
+        reason = saturation.run(Budget(nodes, iterations, self.deadline))
+        if reason != SATURATED and not (waits and reason == ITERATION_LIMIT):
             self.progress.stop_reason = reason
         snapshot = read_back(saturation.database)
         clash = find_clash(snapshot, not self.inexact.isdisjoint(saturation.fired))
