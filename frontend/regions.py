@@ -34,6 +34,8 @@ def simplify(
     `ops` must list every op with a region or an effect, in program order; by default they are
     looked for. With `evaluate`, a condition need only be computable from constants.
     """
+    if not KNOWS_EFFECTS:  # such bindings also lack the means to find and edit an op's block
+        return Counter()
     if ops is None:
         ops = [op for op in _nested(module.operation)[1:] if _stays(op)]
     with module.context:
@@ -371,7 +373,7 @@ _FOLDS: dict[str, Callable[[_Simplifier, ir.Operation], None]] = {
     **dict.fromkeys(masks.NAMES, _Simplifier.fold_vector),
 }
 
-# Bindings that know no effects lack this too; then no op is pure, and none is compared.
+# Bindings that know no effects lack this too.
 _ANY_LOCATION = ir.OperationEquivalenceFlags.IGNORE_LOCATIONS if KNOWS_EFFECTS else None
 
 
