@@ -23,9 +23,23 @@ def tosa_sum_unit_axis(x: Var, axis: Var) -> Law:
 
 
 @rule
-def tosa_sum_twice(x: Var, axis: Var, total: Var) -> Law:
-    """The second sum adds one number to 0.0, and the first never gives -0.0."""
-    return improve(tosa.reduce_sum(tosa.reduce_sum(x, axis=axis).named(total), axis=axis), total)
+def tosa_unit_sum_after_sum(x: Var, axis: Var, total: Var) -> Law:
+    """Adding one number to 0.0 changes only a -0.0, which no sum gives."""
+    return improve(
+        tosa.reduce_sum(tosa.reduce_sum(x).named(total), axis=axis),
+        total,
+        total.type.dims[axis] == 1,
+    )
+
+
+@rule
+def tosa_unit_sum_before_sum(x: Var, unit: Var, axis: Var) -> Law:
+    """Adding one number to 0.0 changes only a -0.0, which a sum does not tell from 0.0."""
+    return improve(
+        tosa.reduce_sum(tosa.reduce_sum(x, axis=unit), axis=axis),
+        tosa.reduce_sum(x, axis=axis),
+        x.type.dims[unit] == 1,
+    )
 
 
 @rule

@@ -339,7 +339,11 @@ CASES = {
         along(tosa.reduce_max, some)[some.type],
     ],
     "tosa_sum_unit_axis": [(along(tosa.reduce_sum, row), row), along(tosa.reduce_sum, row, 1)],
-    "tosa_sum_twice": [
+    "tosa_unit_sum_before_sum": [
+        (along(tosa.reduce_sum, along(tosa.reduce_sum, row), 1), along(tosa.reduce_sum, row, 1)),
+        along(tosa.reduce_sum, along(tosa.reduce_sum, grid), 1),
+    ],
+    "tosa_unit_sum_after_sum": [
         (along(tosa.reduce_sum, along(tosa.reduce_sum, f)), along(tosa.reduce_sum, f)),
         along(tosa.reduce_sum, along(tosa.reduce_sum, grid), 1),
     ],
