@@ -38,7 +38,9 @@ def shape_cast_under_to_elements(x: Var, T: Var) -> Law:
 @rule
 def shape_cast_over_from_elements(xs: Var, S: Var, T: Var) -> Law:
     """Elements are placed in row-major order, which a shape cast keeps."""
-    return equal(vector.shape_cast(vector.from_elements(*xs)[S])[T], vector.from_elements(*xs)[T])
+    return equal(
+        vector.shape_cast(vector.from_elements(*xs)[S])[T], vector.from_elements(*xs)[T], S != T
+    )
 
 
 @rule

@@ -106,5 +106,6 @@ def mask_boxes(program: Program) -> Iterator[tuple[Node, Any]]:
             continue
         if len(box) == node.type.rank > 0:
             boxes[node] = box
-        if (spelling := _spelled(box, node.type)) is not None:
+        spelling = _spelled(box, node.type)
+        if spelling is not None and spelling.op is not node.op:
             yield node, spelling
