@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import op_names, optimised, shared
+from support import op_names, optimised
 
 from eqopt.rules.registry import builtin
 
@@ -224,6 +224,31 @@ CASES = {
         "%0 = .create_mask %a0; return %0",
         ("%m[1]", "%m[%n]", "%c2, %n", "%n, %n"),
     ),
+    "scalable_shape_casts": (
+        "%v: <2x[4]xi8> | %s = .shape_cast %v : <2x[4]xi8> to <[8]xi8>;"
+        "%r = .shape_cast %s : <[8]xi8> to <[4]x2xi8> | <[4]x2xi8>",
+        "%0 = .shape_cast %a0; return %0",
+        ("[4]", "4", "[8]", "8"),
+    ),
+    "scalable_transposes": (
+        "%v: <2x3x[4]xi8> | %t = .transpose %v, [1, 0, 2] : <2x3x[4]xi8> to <3x2x[4]xi8>;"
+        "%r = .transpose %t, [0, 2, 1] : <3x2x[4]xi8> to <3x[4]x2xi8> | <3x[4]x2xi8>",
+        "%0 = .transpose %a0, [1, 2, 0]; return %0",
+        ("[4]", "4"),
+    ),
+    "scalable_transpose_of_units": (
+        "%v: <1x[4]xi8> | %r = .transpose %v, [1, 0] : <1x[4]xi8> to <[4]x1xi8> | <[4]x1xi8>",
+        "%0 = .shape_cast %a0; return %0",
+        ("1x", "[1]x"),
+    ),
+    "scalable_slices": (
+        "%v: <4x[4]xi8> | %s = .extract_strided_slice %v offsets = [1], sizes = [3], strides = [1]"
+        ": <4x[4]xi8> to <3x[4]xi8>; %r = .extract_strided_slice %s offsets = [1], sizes = [2],"
+        "strides = [1] : <3x[4]xi8> to <2x[4]xi8> | <2x[4]xi8>",
+        "%0 = .extract_strided_slice %a0 offsets = [2, 0], sizes = [2, 4], strides = [1, 1]; "
+        "return %0",
+        ("[4]", "4"),
+    ),
     "reduce_one_lane": (
         "%v: <1xf32> | %r = .reduction <mul>, %v : <1xf32> into f32 | f32",
         "%0 = .extract %a0[0]; return %0",
@@ -424,20 +449,9 @@ TOGETHER = {
         "%r = .shape_cast %s : <[8]xi8> to <2x[4]xi8> | <2x[4]xi8>",
         "return %a0",
     ),
-    "a scalable transpose that moves a unit dimension": (
-        "%v: <1x[4]xi8> | %r = .transpose %v, [1, 0] : <1x[4]xi8> to <[4]x1xi8> | <[4]x1xi8>",
-        "%0 = .shape_cast %a0; return %0",
-    ),
     "a scalable dimension of size 1 is no unit": (
         "%v: <[1]x4xi8> | %r = .transpose %v, [1, 0] : <[1]x4xi8> to <4x[1]xi8> | <4x[1]xi8>",
         "%0 = .transpose %a0, [1, 0]; return %0",
-    ),
-    "scalable slices": (
-        "%v: <4x[4]xi8> | %s = .extract_strided_slice %v offsets = [1], sizes = [3], strides = [1]"
-        ": <4x[4]xi8> to <3x[4]xi8>; %r = .extract_strided_slice %s offsets = [1], sizes = [2],"
-        "strides = [1] : <3x[4]xi8> to <2x[4]xi8> | <2x[4]xi8>",
-        "%0 = .extract_strided_slice %a0 offsets = [2, 0], sizes = [2, 4], strides = [1, 1]; "
-        "return %0",
     ),
     "a masked op stays in its region": (
         "%v: <1xi8>, %m: <1xi1> |"
