@@ -276,6 +276,14 @@ def _write_slice(form: Form) -> Form:
     return replace(form, attrs=attrs)
 
 
+def _slicing(head: Head) -> int:
+    """Rows that are cut short are each put together anew."""
+    *outer, width = head.type.dims
+    rows = math.prod(outer)
+    is_cut = rows > 1 and width < head.inputs[0].dims[-1]
+    return _assembling(head) + rows if is_cut else bytes_written(head)
+
+
 def _some_box(rng: Random, whole: Type) -> tuple[tuple[int, ...], Type]:
     sides = [
         (size, scales) if scales or rng.random() < 0.4 else (rng.randint(1, size), False)
@@ -300,6 +308,7 @@ extract_strided_slice = Op(
     ),
     compute=lambda head, x: moved(lambda a: a[window(head["start"], head.type)], x),
     exact=is_fixed,
+    work=_slicing,
     attrs={"offsets": NESTED_INTS, "sizes": NESTED_INTS, "strides": NESTED_INTS},
     traits=_MOVES | {"slice"},
     read=_read_slice,
