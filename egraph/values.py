@@ -34,6 +34,10 @@ class Unsupported(Unfit):
     """The evaluator does not know what this means."""
 
 
+class TooLarge(Unsupported):
+    """The value has a meaning, but would not fit in memory."""
+
+
 @dataclass(frozen=True, slots=True)
 class Value:
     """A scalar (rank 0), tensor or vector. `poison` marks lanes; None means none."""

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from eqopt.frontend import masks
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.blocks import has_fixed_body
 from eqopt.frontend.effects import KNOWS_EFFECTS, Effect, is_isolated, is_terminator, own_effects
 
 Evaluate = Callable[["ir.Value"], "int | None"]
@@ -110,12 +111,14 @@ class _Simplifier:
     def replace(self, op: ir.Operation, values: Iterable[ir.Value], fold: str) -> None:
         for result, value in zip(op.results, list(values), strict=True):
             result.replace_all_uses_with(value)
+        if any(map(_is_used, op.results)):  # unreachable code may yield its own result
+            return
         self.dead[_id(op)] = op
         self.skipped.update(map(_id, _nested(op)))
         self.done[fold] += 1
 
     def forward(self, old: ir.Value, new: ir.Value, fold: str) -> None:
-        if _is_used(old):
+        if _is_used(old) and old != new:
             old.replace_all_uses_with(new)
             self.done[fold] += 1
 
@@ -269,7 +272,7 @@ class _Simplifier:
         pending = [first]
         while pending:
             op = pending.pop()
-            if _id(op) in self.skipped or not len(op.results) or _is_masked(op):
+            if _id(op) in self.skipped or not len(op.results) or _is_in_fixed_body(op):
                 continue
             peers = table.setdefault(op.structural_hash(_ANY_LOCATION), [])
             pair = next(filter(None, (self.order_equals(peer, op) for peer in peers)), None)
@@ -302,7 +305,7 @@ class _Simplifier:
             if _id(op) in self.dead:
                 self.erase(op, pending)
             elif not any(map(_is_used, op.results)) and self.is_droppable(op):
-                if not _is_masked(op):
+                if not _is_in_fixed_body(op):
                     self.done["unused_op"] += 1
                     self.erase(op, pending)
             elif op.name in ("scf.if", "scf.index_switch", "scf.for"):
@@ -450,8 +453,8 @@ def _is_made_in(value: ir.Value, op: ir.Operation) -> bool:
     return bool((value.owner.owner.operation if definer is None else definer.parent) == op)
 
 
-def _is_masked(op: ir.Operation) -> bool:
-    return op.parent is not None and op.parent.name == "vector.mask"
+def _is_in_fixed_body(op: ir.Operation) -> bool:
+    return op.parent is not None and has_fixed_body(op.parent.name)
 
 
 def _width(type_: ir.Type) -> int:

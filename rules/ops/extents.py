@@ -14,7 +14,7 @@ from eqopt.egraph.attributes import Attr, dense_array
 from eqopt.egraph.ops import Form
 from eqopt.egraph.terms import Head
 from eqopt.egraph.types import DYNAMIC, INDEX, Type, Unfit, erases, tensor_of
-from eqopt.egraph.values import Undefined, Unsupported, Value
+from eqopt.egraph.values import TooLarge, Undefined, Value
 
 Mixed = tuple[int | None, ...]
 """Numbers, with None wherever the next operand gives one."""
@@ -104,7 +104,7 @@ def checked(head: Head, shape: Sequence[int]) -> tuple[int, ...]:
     if min(shape, default=0) < 0 or not erases(tensor_of(shape, INDEX), head.type):
         raise Undefined(f"a {head.type} cannot have the shape {list(shape)}")
     if math.prod(max(extent, 1) for extent in shape) > _LARGEST_RESULT:
-        raise Unsupported(f"a tensor of shape {list(shape)}")
+        raise TooLarge(f"a tensor of shape {list(shape)}")
     return tuple(shape)
 
 

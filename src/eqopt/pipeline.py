@@ -27,6 +27,7 @@ from eqopt.egraph.snapshot import Snapshot, read_back
 from eqopt.egraph.terms import Node, postorder
 from eqopt.frontend import regions
 from eqopt.frontend.forms import Forms
+from eqopt.frontend.known import KnownScalars
 from eqopt.frontend.lift import Function, lift, lift_again
 from eqopt.frontend.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.write_back import write_back
@@ -168,7 +169,7 @@ class Optimiser:
     ) -> tuple[Function, Counter[str]]:
         """The function lifted anew if it changed, and the folds of the ops that are no terms."""
         edited = write_back(function, slots, choice, self.forms)
-        folds = regions.simplify(function.op, function.pinned)
+        folds = regions.simplify(function.op, function.pinned, KnownScalars(self.forms).integer)
         return lift_again(function, self.forms) if edited or folds else function, folds
 
     def saturate(

@@ -12,7 +12,7 @@ from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
 from eqopt.egraph.types import Unfit
-from eqopt.egraph.values import Undefined, Value
+from eqopt.egraph.values import TooLarge, Undefined, Value
 
 _HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS}
 
@@ -64,7 +64,7 @@ def evaluate(
         end(UNDEFINED, error)
     except Aborted as error:
         end(ABORTED, error)
-    except Exhausted as error:
+    except (Exhausted, TooLarge) as error:
         end(EXHAUSTED, error)
     except MemoryError:
         end(EXHAUSTED, "out of memory")

@@ -1,0 +1,173 @@
+import pytest
+from support import function, op_names, optimised
+
+from eqopt.check import check_modules
+from eqopt.frontend.parse import parse
+from eqopt.frontend.regions import simplify
+
+ARGUMENTS = "%x: i32, %c: i1, %n: index, %m: memref<4xi32>, %t: tensor<2x2xi32>"
+PRELUDE = """
+%true = arith.constant true
+%false = arith.constant false
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c3 = arith.constant 3 : index
+"""
+STORE = "memref.store %x, %m[%c0] : memref<4xi32>"
+SQUARE = "%s = arith.muli %x, %x : i32"
+EXTRACT = "%r = tensor.extract %g[%c0, %c1] : tensor<2x2xi32>"
+
+
+def load(name):
+    return f"{name} = memref.load %m[%c0] : memref<4xi32>"
+
+
+def choice(condition, yes="%s", no="%x", inside=SQUARE):
+    return f"%r = scf.if {condition} -> i32 {{ {inside}\n scf.yield {yes} : i32 }} else {{ scf.yield {no} : i32 }}"
+
+
+def loop(bounds, body="%s = arith.muli %a, %a : i32", yielded="%s"):
+    return f"%r = scf.for %i = {bounds} iter_args(%a = %x) -> (i32) {{ {body}\n scf.yield {yielded} : i32 }}"
+
+
+def switch(value):
+    return f"%r = scf.index_switch {value} -> i32 case 1 {{ {SQUARE}\n scf.yield %s : i32 }} default {{ scf.yield %x : i32 }}"
+
+
+def generic(name, body="", yielded="%a", source="(i, j)", operand="%t"):
+    return f"""{name} = linalg.generic {{iterator_types = ["parallel", "parallel"],
+      indexing_maps = [affine_map<(i, j) -> {source}>, affine_map<(i, j) -> (i, j)>]}}
+      ins({operand} : tensor<2x2xi32>) outs(%t : tensor<2x2xi32>) {{
+      ^bb0(%a: i32, %o: i32): {body}\n linalg.yield {yielded} : i32 }} -> tensor<2x2xi32>"""
+
+
+def twice(body):
+    return f"{generic('%p', body, '%s')}\n{generic('%q', body, '%s')}\n%g = arith.xori %p, %q : tensor<2x2xi32>\n{EXTRACT}"
+
+
+def narrow_loop(kind, upper, step):
+    return f"""%lo = arith.constant 0 : i8\n%hi = arith.constant {upper} : i8\n%by = arith.constant {step} : i8
+    %r = scf.for {kind} %i = %lo to %hi step %by iter_args(%a = %x) -> (i32) : i8 {{
+      %s = arith.muli %a, %a : i32\n scf.yield %s : i32 }}"""
+
+
+def two_carried(second):
+    return f"""%p:2 = scf.for %i = %c0 to %n step %c1 iter_args(%a = %x, %b = %x) -> (i32, i32) {{
+      %u = arith.muli %a, %a : i32\n %v = arith.addi %b, {second} : i32\n scf.yield %u, %v : i32, i32 }}
+    return %p#1 : i32"""
+
+
+SUM = "%r = arith.addi %p, %q : i32"
+RETURN = "return %x : i32"
+FOLDS = {
+    "true if": (choice("%true"), ["arith.muli"]),
+    "false if": (choice("%false"), []),
+    "false if without else": (f"scf.if %false {{ {STORE} }}\n{RETURN}", []),
+    "if of one value": (choice("%c", "%x"), []),
+    "matching case": (switch("%c1"), ["arith.muli"]),
+    "default case": (switch("%c3"), []),
+    "no trips": (loop("%c3 to %c1 step %c1"), []),
+    "equal bounds": (loop("%n to %n step %c1"), []),
+    "one trip": (loop("%c1 to %c3 step %c3"), ["arith.muli"]),
+    "signed bound": (narrow_loop("", -56, 1), []),
+    "passed through": (loop("%c0 to %n step %c1", yielded="%a"), []),
+    "unused carried value": (two_carried("%x"), ["scf.for", "arith.addi"]),
+    "unused loop": (f"{loop('%c0 to %n step %c1')}\n{RETURN}", []),
+    "unused load": (f"{load('%p')}\n{RETURN}", []),
+    "unused allocation": (f"%p = memref.alloc() : memref<4xi32>\n{RETURN}", []),
+    "true assertion": (f'cf.assert %true, "no"\n{RETURN}', []),
+    "two loads": (f"{load('%p')}\n{load('%q')}\n{SUM}", ["memref.load", "arith.addi"]),
+    "identity": (f"{generic('%g')}\n{EXTRACT}", ["tensor.extract"]),
+    "two generics": (
+        twice("%s = arith.muli %a, %a : i32"),
+        ["linalg.generic", "arith.muli", "arith.xori", "tensor.extract"],
+    ),
+    "affine loop": (f"affine.for %i = 3 to 3 {{ {STORE} }}\n{RETURN}", []),
+    "parallel loop": (f"scf.parallel (%i) = (%c3) to (%c1) step (%c1) {{ {STORE} }}\n{RETURN}", []),
+    "forall": (f"scf.forall (%i, %j) in (%n, 0) {{ {STORE} }}\n{RETURN}", []),
+}
+KEPT = {
+    "unknown condition": choice("%c"),
+    "unknown case": switch("%n"),
+    "unknown trips": loop("%c0 to %n step %c1"),
+    "three trips": loop("%c0 to %c3 step %c1"),
+    "invariant of a loop that may not run": f"{SQUARE}\n{loop('%c0 to %n step %c1', '')}",
+    "unsigned bound": narrow_loop("unsigned", -56, 1),
+    "carried value that feeds another": two_carried("%a"),
+    "loop that stores": f"scf.for %i = %c0 to %n step %c1 {{ {STORE} }}\n{RETURN}",
+    "loop that may not end": f"scf.while : () -> () {{ scf.condition(%c) }} do {{ scf.yield }}\n{RETURN}",
+    "branch that may not end": f"scf.if %c {{ scf.execute_region {{ cf.br ^a\n ^a: cf.br ^a }} }}\n{RETURN}",
+    "false assertion": f'cf.assert %false, "no"\n{RETURN}',
+    "store between loads": f"{load('%p')}\n{STORE}\n{load('%q')}\n{SUM}",
+    "nested store between loads": f"{load('%p')}\nscf.if %c {{ {STORE} }}\n{load('%q')}\n{SUM}",
+    "unknown op between loads": f'{load("%p")}\n"some.op"() : () -> ()\n{load("%q")}\n{SUM}',
+    "load in a loop that stores": f"{load('%p')}\n"
+    + loop("%c0 to %n step %c1", f"{load('%q')}\n{STORE}\n%s = arith.addi %p, %q : i32"),
+    "transposing generic": f"{generic('%g', source='(j, i)')}\n{EXTRACT}",
+    "elided weights": twice(
+        "%w = arith.constant dense_resource<__elided__> : tensor<4xi32>\n"
+        "%s = tensor.extract %w[%c0] : tensor<4xi32>"
+    ),
+    "generics in sibling branches": "%g = scf.if %c -> tensor<2x2xi32> {"
+    + "} else {".join(2 * [f"{generic('%p', source='(j, i)')}\nscf.yield %p : tensor<2x2xi32>"])
+    + f"}}\n{EXTRACT}",
+}
+
+
+def module_of(body):
+    return parse(function(ARGUMENTS, PRELUDE + body, "i32"), "<test>", allow_unregistered=True)
+
+
+@pytest.mark.parametrize("name", FOLDS)
+def test_folds(name):
+    body, left = FOLDS[name]
+    module = module_of(body)
+    assert simplify(module)
+    assert op_names(str(module)) == left
+    assert not simplify(module)
+    assert check_modules(module_of(body), module, runs=12).status == "refines"
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_keeps(name):
+    module = module_of(KEPT[name])
+    before = str(module)
+    assert not simplify(module)
+    assert str(module) == before
+
+
+def test_a_store_of_an_inlined_branch_keeps_loads_apart():
+    module = module_of(f"{load('%p')}\nscf.if %true {{ {STORE} }}\n{load('%q')}\n{SUM}")
+    simplify(module)
+    assert op_names(str(module)) == ["memref.load", "memref.store", "memref.load", "arith.addi"]
+
+
+def test_a_rebuilt_op_keeps_its_attributes_and_location():
+    module = module_of(f"""%p:2 = scf.if %c -> (i32, i32) {{ {SQUARE}\n scf.yield %s, %s : i32, i32 }}
+      else {{ scf.yield %x, %x : i32, i32 }} {{my.tag = 7}} loc("here")\nreturn %p#1 : i32""")
+    assert simplify(module) == {"unused_result": 1}
+    text = module.operation.get_asm(enable_debug_info=True, use_local_scope=True)
+    assert '{my.tag = 7 : i64} loc("here")' in text and "-> (i32) {" in text
+
+
+def test_a_long_chain_of_conditions_takes_a_few_rounds():
+    lines = ["%v0 = arith.constant 1 : i32", "%one = arith.constant 1 : i32"]
+    for i in range(1000):
+        lines.append(f"""%c{i} = arith.cmpi sgt, %v{i}, %one : i32
+        %v{i + 1} = scf.if %c{i} -> i32 {{ %s = arith.addi %v{i}, %one : i32\n scf.yield %s : i32 }}
+        else {{ %s = arith.constant 5 : i32\n scf.yield %s : i32 }}""")
+    result = optimised(function("", "\n".join([*lines, "return %v1000 : i32"]), "i32"))
+    assert result.rules_fired["constant_if"] == 1000
+    assert result.statistics["rounds"] < 10
+
+
+def test_a_long_chain_of_duplicates_takes_one_call():
+    lines = []
+    for side in "pq":
+        for i in range(50):
+            operand = f"%{side}{i - 1}" if i else "%t"
+            lines.append(generic(f"%g{side}{i}", source="(j, i)", operand=operand))
+            lines.append(f"%{side}{i} = arith.muli %g{side}{i}, %t : tensor<2x2xi32>")
+    module = module_of("\n".join([*lines, "%g = arith.xori %p49, %q49 : tensor<2x2xi32>", EXTRACT]))
+    simplify(module)
+    assert op_names(str(module)).count("linalg.generic") == 50
