@@ -13,6 +13,7 @@ from eqopt.frontend import masks
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.blocks import has_fixed_body
 from eqopt.frontend.effects import KNOWS_EFFECTS, Effect, is_isolated, is_terminator, own_effects
+from eqopt.frontend.literals import is_elided
 
 Evaluate = Callable[["ir.Value"], "int | None"]
 """Gives an integer value that is known without running the program, sign-extended."""
@@ -472,7 +473,5 @@ def _dominates(first: ir.Operation, second: ir.Operation) -> bool:
 
 def _holds_elided_data(op: ir.Operation) -> bool:
     return any(
-        isinstance(attribute, ir.DenseResourceElementsAttr) and "__elided__" in str(attribute)
-        for inner in _nested(op)
-        for attribute in inner.attributes.values()
+        is_elided(attribute) for inner in _nested(op) for attribute in inner.attributes.values()
     )

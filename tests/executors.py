@@ -19,14 +19,14 @@ from eqopt.frontend.types import Types
 
 MLIR_BIN = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin"))
 
-_TOSA = "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor)"
+_TOSA = "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor)"
 _TO_LLVM = (
-    f"{_TOSA},func.func(convert-elementwise-to-linalg),"
+    f"func.func(tosa-optional-decompositions),{_TOSA},func.func(convert-elementwise-to-linalg),"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},"
     "convert-bufferization-to-memref,convert-linalg-to-loops,"
     "func.func(lower-vector-multi-reduction),convert-vector-to-scf,memref-expand,"
-    "expand-strided-metadata,lower-affine,arith-expand,convert-math-to-funcs,convert-scf-to-cf,"
+    "expand-strided-metadata,lower-affine,arith-expand,math-expand-ops{ops=clampf},convert-math-to-funcs,convert-scf-to-cf,"
     "convert-vector-to-llvm,func.func(convert-math-to-llvm),convert-math-to-libm,"
     "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
 )
@@ -122,12 +122,12 @@ def _lower(drivers):
     parts = done.stdout.split(marker)
     if len(parts) != len(drivers):
         raise Refused("mlir-opt lost a part")
-    errors = iter(re.findall(r"split at [^\n]* error: (.*)|^<stdin>.* error: (.*)", done.stderr))
+    errors = iter(dict(re.findall(r"split at <stdin>:(\d+) .*? error: (.*)", done.stderr)).values())
     results = []
     for part in parts:
         left = re.search(r'(?m)^ +(?:%\S+(?:, %\S+)* = )?"?(?!llvm\.)([a-z]+\.\w+)', part)
         if not part.strip():
-            results.append(Refused("".join(next(errors, "mlir-opt failed"))[:300]))
+            results.append(Refused(next(errors, "mlir-opt failed")[:300]))
         else:
             results.append(Refused(f"LLVM 22 does not lower {left[1]}") if left else part)
     return results
@@ -142,15 +142,20 @@ def _execute(modules):
     for i, module in enumerate(modules):
         own = set(re.findall(r"(?m)^  llvm\.(?:func.*?@(\w+).*\{$|mlir\.global.*?@(\w+))", module))
         for name in filter(None, (name for pair in own for name in pair)):
-            module = re.sub(rf"@{name}\b", f"@{name}_{i}", module)
+            module = re.sub(rf"@{name}(?![\w.])", f"@{name}.{i}", module)
         for line in module.strip().splitlines()[1:-1]:
             if declared := re.match(r"  llvm\.func .*?@(\w+).*[^{]$", line):
                 declarations[declared[1]] = line
             else:
                 definitions.append(line)
     declarations["printComma"] = "llvm.func @printComma()"
-    main = [f"llvm.call @driver_{i}() : () -> ()\nllvm.call @printComma() : () -> ()" for i in range(len(modules))]
-    text = "\n".join([*declarations.values(), *definitions, "llvm.func @all() {", *main, "llvm.return }"])
+    main = [
+        f"llvm.call @driver.{i}() : () -> ()\nllvm.call @printComma() : () -> ()"
+        for i in range(len(modules))
+    ]
+    text = "\n".join(
+        [*declarations.values(), *definitions, "llvm.func @all() {", *main, "llvm.return }"]
+    )
     command = [_tool("mlir-runner"), "-e=all", "--entry-point-result=void"]
     printed = _run([*command, f"--shared-libs={libraries[0]}"], text).stdout
     return [[int(word) for word in part.split()] for part in printed.split(",")[:-1]]
@@ -179,7 +184,8 @@ class _Driver:
         ]
         resources = re.search(r"(?s)\n\{-#.*", text)
         driver = ["func.func @driver() {", *self.lines, "return", "}"]
-        self.text = "\n".join([*ops, *driver, resources[0] if resources else ""])
+        text = "\n".join([*ops, *driver, resources[0] if resources else ""])
+        self.text = re.sub(r"#index\.cmp_predicate<(\w+)>", r"#index<cmp_predicate \1>", text)
 
     def emit(self, op):
         self.lines.append(f"%v{len(self.lines)} = {op}")

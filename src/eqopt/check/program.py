@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -119,9 +118,9 @@ class Program:
         if literal.data is not None:
             return Value(literal.array)
         if literal not in self.invented:
-            if not isinstance(literal.handle, ir.DenseResourceElementsAttr):
+            name = str(literal.handle).partition("> : ")[0]
+            if not name.startswith("dense_resource<"):
                 raise Unsupported(f"constants of type {literal.type}")
-            name = re.split(r"> : ", str(literal.handle))[0]
             rng = np.random.default_rng([self.seed % 2**64, zlib.crc32(name.encode())])
             self.invented[literal] = Value(_weight(rng, literal.type))
         return self.invented[literal]
