@@ -259,6 +259,16 @@ class _Simplifier:
             if (copies or source == place) and operands[source].type == result.type:
                 self.forward(result, operands[source], "identity_generic")
 
+    def fold_generate(self, op: ir.Operation) -> None:
+        """If a single element is read, the body need only run for that one."""
+        reader, *others = _users(op) or [op]
+        if others or reader.name != "tensor.extract" or _id(reader) in self.skipped:
+            return
+        if reader.block == op.block and self.effect_of(op) is Effect.NONE:
+            self.dead[_id(op)] = op  # before its reader, so that it is erased after it
+            self.inline(reader, op.regions[0], "extract_of_generate", list(reader.operands)[1:])
+            self.skipped.update(map(_id, _nested(op)))
+
     # Duplicates
 
     def merge_duplicate(self, op: ir.Operation) -> None:
@@ -374,6 +384,7 @@ _FOLDS: dict[str, Callable[[_Simplifier, ir.Operation], None]] = {
     "scf.if": _Simplifier.fold_if,
     "scf.index_switch": _Simplifier.fold_switch,
     "scf.parallel": _Simplifier.fold_parallel,
+    "tensor.generate": _Simplifier.fold_generate,
     **dict.fromkeys(masks.NAMES, _Simplifier.fold_vector),
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from eqopt.egraph.ops import Op
-from eqopt.egraph.types import erases
+from eqopt.egraph.types import I32, erases, results_of
 from eqopt.rules import (
     DYNAMIC,
     Law,
@@ -27,6 +27,7 @@ Lanewise = OpClass("lanewise", lambda op: op.lanes > 0, lanes=True)
 Elementwise = OpClass("elementwise", lambda op: op.lanes > 0)
 
 forgets = computed(erases)
+_HALVES = results_of((I32, I32))
 
 
 def lane_shaped(op: Op, lanes: Sequence[Node], result: Type) -> Type:
@@ -145,7 +146,7 @@ def in_order(indices: Sequence[int], pieces: Type) -> bool:
     return list(indices) == list(range(len(pieces.parts)))
 
 
-@rule
+@rule(example={"x": "i64", "indices": (0, 1), "Pieces": _HALVES})
 def conversion_split_round_trip(x: Var, indices: Var, Pieces: Var) -> Law:
     """A value that is converted to several, and all of those back, is itself."""
     convert = builtin.unrealized_conversion_cast
@@ -161,7 +162,7 @@ def types_of(values: Sequence[Node]) -> tuple[Type, ...]:
     return tuple(value.type for value in values)
 
 
-@rule
+@rule(example={"xs": ("i32", "i32"), "Pieces": _HALVES})
 def conversion_merge_round_trip(xs: Var, i: Var, Pieces: Var) -> Law:
     """Values that are converted to one, and that one back, are themselves."""
     convert = builtin.unrealized_conversion_cast

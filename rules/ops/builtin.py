@@ -4,30 +4,38 @@ from __future__ import annotations
 
 from random import Random
 
+import numpy as np
+
 from eqopt.egraph.ops import Op, Signature, never, no_work
 from eqopt.egraph.terms import Head
-from eqopt.egraph.types import I64, INDEX, Type, results_of, scalar
-from eqopt.egraph.values import Unsupported, Value
+from eqopt.egraph.types import I32, I64, INDEX, Type, results_of, scalar
+from eqopt.egraph.values import Unsupported, Value, wrap
 
 
 def _convert(head: Head, *values: Value) -> Value | tuple[Value, ...]:
-    """The op has no meaning of its own. Between integers of one width, keeping the bits is one."""
+    """The op has no meaning of its own. Between integers, keeping all the bits in order is one."""
     results = head.type.parts or (head.type,)
-    if len(results) != len(values) or not all(
-        a.is_int and b.is_int and a.width == b.width and a.with_element(b.element) is b
-        for a, b in zip(head.inputs, results)
-    ):
+    same_bits = sum(t.width for t in head.inputs) == sum(t.width for t in results)
+    if not same_bits or not all(t.is_int and not t.is_shaped for t in (*head.inputs, *results)):
         raise Unsupported("an unrealized conversion")
-    return values if head.type.parts else values[0]
+    bits = poison = 0
+    for type_, value in zip(head.inputs, values):
+        ones = (1 << type_.width) - 1
+        bits = bits << type_.width | int(value.data) & ones
+        poison = poison << type_.width | (ones if value.mask.any() else 0)
+    parts: list[Value] = []
+    for type_ in reversed(results):
+        poisoned = np.asarray(poison % (1 << type_.width) != 0)
+        parts.insert(0, Value(wrap(bits, type_.width), poisoned))
+        bits, poison = bits >> type_.width, poison >> type_.width
+    return tuple(parts) if head.type.parts else parts[0]
 
 
 def _sample(rng: Random, hint: Type) -> Signature:
-    source = hint if hint.is_int else INDEX
-    kinds = [scalar(f"{kind}{source.width}") for kind in ("i", "ui")]
-    result = source.with_element(rng.choice([I64, INDEX] if source.width == 64 else kinds))
-    if rng.random() < 0.2:
-        return (source, source), {}, results_of((result, result))
-    return (source,), {}, result
+    whole = hint if hint in (I64, INDEX) else I64
+    if hint is I32:
+        return (I32, I32), {}, whole
+    return (whole,), {}, rng.choice((I64, INDEX, scalar("ui64"), results_of((I32, I32))))
 
 
 unrealized_conversion_cast = Op(
