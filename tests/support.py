@@ -1,7 +1,10 @@
 """What tests share."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -56,3 +59,22 @@ def ops_after(text, **options):
 def fires(rule, text, **options):
     """Whether `rule` fires when it runs alone. Pass `rules=` to give it company."""
     return rule in optimised(text, **{"rules": rule, **options}).rules_fired
+
+
+def command(*arguments, stdin=None, **kwargs):
+    """Run `eqopt` as a process."""
+    return subprocess.run(
+        [sys.executable, "-m", "eqopt", *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=600,
+        **kwargs,
+    )
+
+
+def rule_file(folder, source):
+    """A user's rule file that has the language and the dialects imported."""
+    path = folder / "user_rules.py"
+    path.write_text("from eqopt.rules import *; from eqopt.rules import arith, tensor, tosa\n" + dedent(source))
+    return path
