@@ -6,14 +6,15 @@ alone, so each distinct report is answered once, with a recipe that egglog appli
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from eqopt.egraph.binding import commutes
 from eqopt.egraph.laws import Direction, Records, Rule
 from eqopt.egraph.ops import Op
 from eqopt.egraph.patterns import CONSTANT, OpClass, Pattern, pieces
-from eqopt.egraph.shapes import Shape, shapes_of
+from eqopt.egraph.shapes import Link, Shape, Table, shapes_of
 from eqopt.egraph.terms import Head, Node, leaf, postorder
 
 
@@ -47,8 +48,17 @@ class Oracle:
         self._arities: dict[Op, list[int]] = {}
         self._answers: dict[Shape, dict[tuple[Head, ...], list[Answer]]] = {}
         self.shapes: dict[Shape, list[Direction]] = {}
+        self._spelling: dict[Shape, str] = {}
+        self._needing: dict[Link, list[tuple[Shape, frozenset[Link]]]] = defaultdict(list)
 
-    def meet(self, tables: Iterable[tuple[Op, int]]) -> None:
+    def possible(self, links: Set[Link]) -> list[Shape]:
+        """The shapes that could occur in an e-graph with these links, in a fixed order."""
+        found = {
+            shape for link in links for shape, needed in self._needing[link] if needed <= links
+        }
+        return sorted(found, key=self._spelling.__getitem__)
+
+    def meet(self, tables: Iterable[Table]) -> None:
         """Extend `shapes` to the patterns that these ops and operand counts make possible."""
         affected: dict[Direction, None] = {}
         for op, arity in tables:
@@ -58,7 +68,11 @@ class Oracle:
         for direction in affected:
             if self._wanted[direction][0] <= self._arities.keys():
                 for shape in shapes_of(direction.sources, self._arities):
-                    if direction not in self.shapes.setdefault(shape, []):
+                    if shape not in self.shapes:
+                        self.shapes[shape] = []
+                        self._spelling[shape], links = repr(shape), shape.links()
+                        self._needing[max(links, key=len)].append((shape, links))
+                    if direction not in self.shapes[shape]:
                         self.shapes[shape].append(direction)
                         self._answers.pop(shape, None)
 

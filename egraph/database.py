@@ -18,9 +18,8 @@ from typing import Any
 
 from eqopt.egraph.answers import table_op
 from eqopt.egraph.ops import LEAF, Op
+from eqopt.egraph.shapes import Link, Table
 from eqopt.egraph.terms import Head, Node
-
-Table = tuple[Op, int]
 
 # egglog checks a rule in time quadratic in its width. Wider ops take no part in matching.
 _MOST_OPERANDS = 128
@@ -123,6 +122,25 @@ class Database:
         finally:
             for file in files:
                 os.unlink(file)
+
+    def rows(self) -> dict[str, Any]:
+        """A copy of every table, by name. Only the rows that are asked for become objects."""
+        return self.egglog.freeze().functions
+
+    def links(self) -> set[Link]:
+        functions = self.rows()
+        rows = {table: functions[name].rows for table, name in self.tables.items()}
+        tables_of: dict[Any, set[Table]] = defaultdict(set)
+        for table, some in rows.items():
+            for row in some:
+                tables_of[row.output].add(table)
+        links: set[Link] = set(rows)
+        for table, some in rows.items():
+            columns = list(zip(*[row.inputs for row in some]))[1:]
+            for position, operands in enumerate(columns):
+                below = set[Table]().union(*[tables_of.get(operand, ()) for operand in operands])
+                links.update((table, position, other) for other in below)
+        return links
 
     def send(self, program: str) -> list[Any]:
         return self.egglog.run_program(*self.egglog.parse_program(program))

@@ -21,12 +21,12 @@ def find_clash(snapshot: Snapshot, rounding_may_change: bool) -> tuple[int, str]
             improved = [n for c in snapshot.better.get(number, ()) for n in snapshot.nodes[c]]
             literals += [head.literal for head, _ in improved if head.literal]
         for other in literals[1:]:
-            if _differ(literals[0], other, rounding_may_change):
+            if differ(literals[0], other, rounding_may_change):
                 return number, f"constants {literals[0]} and {other}"
     return None
 
 
-def _differ(a: Literal, b: Literal, rounding_may_change: bool) -> bool:
+def differ(a: Literal, b: Literal, rounding_may_change: bool) -> bool:
     if a is b or not (a.is_small and b.is_small) or a.data is None or b.data is None:
         return False
     if not a.type.is_float:
@@ -57,7 +57,7 @@ class Witnessed(Saturation):
             below |= fresh
             stack += fresh
         egglog = self.database.egglog
-        rows = [row.inputs for row in egglog.freeze().functions["FiredOn"].rows]
+        rows = [row.inputs for row in self.database.rows()["FiredOn"].rows]
         return {
             self._names[egglog.value_to_i64(rule)]
             for rule, value in rows

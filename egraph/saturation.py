@@ -8,21 +8,24 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from eqopt.egraph.answers import Oracle, Recipe
-from eqopt.egraph.database import Database, Table
-from eqopt.egraph.shapes import Shape
+from eqopt.egraph.database import Database
+from eqopt.egraph.patterns import CONSTANT
+from eqopt.egraph.shapes import Shape, Table
 from eqopt.egraph.terms import Head, Node, postorder
+from eqopt.egraph.values import Literal
 
-SATURATED, NODE_LIMIT, ITERATION_LIMIT, TIMEOUT = (
-    "saturated",
-    "node-limit",
-    "iteration-limit",
-    "timeout",
-)
+SATURATED = "saturated"
+NODE_LIMIT = "node-limit"
+ITERATION_LIMIT = "iteration-limit"
+TIMEOUT = "timeout"
+FALSE_RULE = "false-rule"
+
+_SURVEYS = {8**power for power in range(1, 8)}
 
 # Most matches build nothing new, but this many for each node allowed would overrun the budget.
 _MATCHES_PER_NODE = 40
@@ -59,7 +62,7 @@ class Saturation:
         self._shapes: list[Shape] = []
         self._asked: dict[Shape, int] = {}  # how many directions it had when last declared
         self._ask_widths: set[int] = set()
-        self._answered: dict[int, set[str]] = {}
+        self._answered: set[str] = set()
         self._recipes: dict[tuple[int, Recipe], str] = {}
         self._rule_of: dict[str, str] = {}
         self._productive: set[str] = set()
@@ -77,32 +80,46 @@ class Saturation:
             database.insert("LoadBetter", (database.ids[node], database.ids[better]))
         self.fired[name] += len(proposals)
 
-    def run(self, budget: Budget) -> str:
-        """Saturate, and say why it stopped."""
+    def run(self, budget: Budget, clash: Callable[[Literal, Literal], bool]) -> str:
+        """Saturate, and say why it stopped. `clash` tells constants that cannot be equal."""
         self._measure(self.database.run("(run load 1) (print-size)")[-1])
-        while True:
-            if self.size > budget.nodes:
-                return NODE_LIMIT
+        self._declare_shapes()
+        surveyed = True
+        while self.size <= budget.nodes:
             if self.iterations >= budget.iterations:
                 return ITERATION_LIMIT
             self.iterations += 1
-            self._declare_shapes()
-            asks = "".join(f"(print-function Ask{w} :mode csv)" for w in sorted(self._ask_widths))
-            report, *tables = self.database.run(f"(run ask 1) {asks}")
-            for table in tables:
-                for line in str(table).splitlines():
-                    self._answer(line)
-                    if time.monotonic() > budget.deadline:
-                        return TIMEOUT
-            matches = report.report.num_matches_per_rule
-            if sum(matches.get(name, 0) for name in self._productive) > (
-                _MATCHES_PER_NODE * budget.nodes
-            ):
-                return NODE_LIMIT
-            if not self._apply():
+            if reason := self._ask(budget, clash):
+                return reason
+            changed = self._apply()
+            surveyed = surveyed and not changed
+            # New kinds of neighbour are looked for when it runs dry, and now and then before.
+            if not surveyed and (not changed or self.iterations in _SURVEYS):
+                changed, surveyed = self._declare_shapes() or changed, True
+            if not changed:
                 return SATURATED
             if time.monotonic() > budget.deadline:
                 return TIMEOUT
+        return NODE_LIMIT
+
+    def _ask(self, budget: Budget, clash: Callable[[Literal, Literal], bool]) -> str | None:
+        """Match and answer. Gives a reason if the run must stop before applying the answers."""
+        asks = "".join(f"(print-function Ask{w} :mode csv)" for w in sorted(self._ask_widths))
+        report, *tables = self.database.run(f"(run ask 1) {asks}")
+        for line in (line for table in tables for line in str(table).splitlines()):
+            if line in self._answered:
+                continue
+            self._answered.add(line)
+            number, *key = map(int, line.split(",")[1:-1])
+            if number >= 0:
+                self._answer(number, key)
+            elif clash(*(self.database.heads[head]["value"] for head in key[:2])):
+                return FALSE_RULE
+            if time.monotonic() > budget.deadline:
+                return TIMEOUT
+        matches = report.report.num_matches_per_rule
+        pending = sum(matches.get(name, 0) for name in self._productive)
+        return NODE_LIMIT if pending > _MATCHES_PER_NODE * budget.nodes else None
 
     def _apply(self) -> bool:
         _, applied, sizes = self.database.run("(run clear 1) (run apply 1) (print-size)")
@@ -117,26 +134,33 @@ class Saturation:
         sizes = dict(output.sizes)
         self.size = sum(sizes[name] for name in self.database.tables.values())
 
-    def _declare_shapes(self) -> None:
-        tables = self.database.tables
-        if len(self._met) == len(tables):
-            return
-        new = [table for table in tables if table not in self._met]
+    def _declare_shapes(self) -> bool:
+        """Declare the queries that could now match; tell whether there were any.
+
+        Declaring one takes half a millisecond, and most of them could not match at all.
+        """
+        new = [table for table in self.database.tables if table not in self._met]
         self._met.update(new)
         self.oracle.meet(new)
-        for shape, directions in self.oracle.shapes.items():
-            if self._asked.get(shape) != len(directions) and all(
-                (op, len(operands)) in tables for op, operands in shape.ops
-            ):
-                self._asked[shape] = len(directions)
-                self._declare_ask(shape)
-        if self.copying:
-            for table in new:
-                self._declare_copying(table)
+        if (CONSTANT, 0) in new:
+            constant = self.database.table(CONSTANT, 0)
+            self._declare_ask(-1, f"(= c ({constant} h0)) (= c ({constant} h1)) (< h0 h1)", 2)
+        for table in new if self.copying else ():
+            self._declare_copying(table)
 
-    def _declare_ask(self, shape: Shape) -> None:
-        count = len(shape.ops)
-        width = 4 if count <= 4 else 4 ** ((count - 1).bit_length() + 1 >> 1)
+        possible = self.oracle.possible(self.database.links())
+        # A shape that has gained a rule is asked again, as a new query.
+        fresh = [s for s in possible if self._asked.get(s) != len(self.oracle.shapes[s])]
+        for shape in fresh:
+            self._asked[shape] = len(self.oracle.shapes[shape])
+            self._declare_ask(len(self._shapes), self._query(shape), len(shape.ops))
+            self._shapes.append(shape)
+        return bool(fresh or (new and self.copying))
+
+    def _declare_ask(self, number: int, query: str, count: int) -> None:
+        width = 4
+        while width < count:
+            width *= 4
         if width not in self._ask_widths:
             self._ask_widths.add(width)
             row = f"(Ask{width} s {' '.join(f'h{i}' for i in range(width))})"
@@ -144,13 +168,9 @@ class Saturation:
                 f"(relation Ask{width} (i64{' i64' * width}))\n"
                 f"(rule ({row}) ((delete {row})) :ruleset clear)"
             )
-        number = len(self._shapes)
-        self._shapes.append(shape)
-        self._answered[number] = set()
         heads = " ".join([f"h{i}" for i in range(count)] + ["0"] * (width - count))
         self.database.declare(
-            f"(rule ({self._query(shape)}) ((Ask{width} {number} {heads}))"
-            f' :ruleset ask :name "ask{number}")'
+            f'(rule ({query}) ((Ask{width} {number} {heads})) :ruleset ask :name "ask{number}")'
         )
 
     def _query(self, shape: Shape) -> str:
@@ -163,14 +183,9 @@ class Saturation:
         table = self.database.table(op, len(operands))
         return f"({' '.join([table, head, *map(variable, operands)])})"
 
-    def _answer(self, line: str) -> None:
-        cells = line.split(",")
-        number = int(cells[1])
-        if line in self._answered[number]:
-            return
-        self._answered[number].add(line)
+    def _answer(self, number: int, key: list[int]) -> None:
         shape, database = self._shapes[number], self.database
-        key = [int(cell) for cell in cells[2 : 2 + len(shape.ops)]]
+        key = key[: len(shape.ops)]
         heads: tuple[Head, ...] = tuple([database.heads[head] for head in key])
         for recipe, built in self.oracle.answer(shape, heads):
             relation = self._recipes.get((number, recipe)) or self._declare_apply(number, recipe)

@@ -17,12 +17,29 @@ from eqopt.egraph.patterns import CONSTANT, Each, OpClass, Pattern, Star, Var, k
 _LONGEST_EACH = 32
 _MOST_SPLITS = 32
 
+Table = tuple[Op, int]
+"""An op with an operand count."""
+
+Link = Table | tuple[Table, int, Table]
+"""A table that has a row; or one whose operand at a position has a row in another."""
+
 
 class Shape(NamedTuple):
     """Ops with operands first. An operand is an earlier op's index, or ~n for the nth variable."""
 
     ops: tuple[tuple[Op, tuple[int, ...]], ...]
     roots: tuple[int, ...]
+
+    def links(self) -> frozenset[Link]:
+        """What an e-graph must hold for the shape to occur in it."""
+        tables = [(op, len(operands)) for op, operands in self.ops]
+        pairs = [
+            (table, position, tables[operand])
+            for table, (_, operands) in zip(tables, self.ops)
+            for position, operand in enumerate(operands)
+            if operand >= 0
+        ]
+        return frozenset([*tables, *pairs])
 
 
 class _Tree(NamedTuple):

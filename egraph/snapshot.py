@@ -21,7 +21,7 @@ class Snapshot:
 
 
 def read_back(database: Database) -> Snapshot:
-    functions = database.egglog.freeze().functions
+    functions = database.rows()
     number = database.egglog.value_to_i64
 
     values = {number(row.inputs[0]): row.output for row in functions["Id"].rows}

@@ -40,4 +40,7 @@ def canonicalized(module: Any, *, top_down: bool = True) -> Any:
         how = "failed" if status > 0 else f"died ({signal.strsignal(-status)})"
         raise EqoptError(f"MLIR's canonicalizer {how}")
     unregistered = module.context.allow_unregistered_dialects
-    return parse.parse(output, "<canonicalized>", allow_unregistered=unregistered)
+    try:
+        return parse.parse(output, "<canonicalized>", allow_unregistered=unregistered)
+    except EqoptError:
+        raise EqoptError("MLIR's canonicalizer gave invalid IR") from None

@@ -76,5 +76,7 @@ def command(*arguments, stdin=None, **kwargs):
 def rule_file(folder, source):
     """A user's rule file that has the language and the dialects imported."""
     path = folder / "user_rules.py"
-    path.write_text("from eqopt.rules import *; from eqopt.rules import arith, tensor, tosa\n" + dedent(source))
+    path.write_text(
+        "from eqopt.rules import *; from eqopt.rules import arith, tensor, tosa\n" + dedent(source)
+    )
     return path

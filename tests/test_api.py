@@ -11,10 +11,68 @@ from eqopt.frontend.parse import parse
 from eqopt.rules.registry import builtin
 
 EXAMPLE = ROOT / "examples" / "splat-select.mlir"
-PUBLIC = ["Cost", "EqoptError", "FileReport", "Options", "Result", "UsageError", "interactions", "optimize", "optimize_batch"]
-LANGUAGE = ["ANY", "DYNAMIC", "Law", "Literal", "Node", "OpClass", "Program", "Type", "Unfit", "Var", "computed", "const", "define", "each", "equal", "improve", "normal_form", "rule"]
-OPTIONS = ["rules", "load_rules", "cost", "extract", "canonicalize", "node_limit", "iteration_limit", "timeout", "tosa_to_linalg", "convert_int_bitwidth", "check", "tolerance", "allow_unregistered_dialect", "split_input_file", "mlir_print_op_generic", "mlir_print_debuginfo", "emit_bytecode"]
-RESULT = ["ir", "module", "cost_before", "cost_after", "stop_reason", "rules_fired", "statistics", "notes", "errors", "check"]
+PUBLIC = [
+    "Cost",
+    "EqoptError",
+    "FileReport",
+    "Options",
+    "Result",
+    "UsageError",
+    "interactions",
+    "optimize",
+    "optimize_batch",
+]
+LANGUAGE = [
+    "ANY",
+    "DYNAMIC",
+    "Law",
+    "Literal",
+    "Node",
+    "OpClass",
+    "Program",
+    "Type",
+    "Unfit",
+    "Var",
+    "computed",
+    "const",
+    "define",
+    "each",
+    "equal",
+    "improve",
+    "normal_form",
+    "rule",
+]
+OPTIONS = [
+    "rules",
+    "load_rules",
+    "cost",
+    "extract",
+    "canonicalize",
+    "node_limit",
+    "iteration_limit",
+    "timeout",
+    "tosa_to_linalg",
+    "convert_int_bitwidth",
+    "check",
+    "tolerance",
+    "allow_unregistered_dialect",
+    "split_input_file",
+    "mlir_print_op_generic",
+    "mlir_print_debuginfo",
+    "emit_bytecode",
+]
+RESULT = [
+    "ir",
+    "module",
+    "cost_before",
+    "cost_after",
+    "stop_reason",
+    "rules_fired",
+    "statistics",
+    "notes",
+    "errors",
+    "check",
+]
 
 
 def test_the_public_surface_is_what_the_docs_list():
@@ -49,7 +107,10 @@ def test_every_kind_of_source_gives_the_same_result():
 
 def test_rules_none_changes_nothing_and_a_minus_leaves_one_out():
     assert len(op_names(eqopt.optimize(EXAMPLE, rules="none").ir)) == 2
-    assert "select_on_splat" not in eqopt.optimize(EXAMPLE, rules="default,-select_on_splat").rules_fired
+    assert (
+        "select_on_splat"
+        not in eqopt.optimize(EXAMPLE, rules="default,-select_on_splat").rules_fired
+    )
 
 
 DOUBLE = function("%x: i32", "%r = arith.addi %x, %x : i32", "i32")
@@ -65,7 +126,11 @@ def test_a_users_cost_function_decides():
 
 
 def test_a_cost_function_from_a_file(tmp_path):
-    (tmp_path / "cost.py").write_text("def mine(op):\n    return 2.5 if 'add' in op.name else 1\ndef bad(op):\n    return -1\n")
-    assert op_names(eqopt.optimize(DOUBLE, **SHIFTS, cost=f"{tmp_path}/cost.py:mine").ir) == ["arith.shli"]
+    (tmp_path / "cost.py").write_text(
+        "def mine(op):\n    return 2.5 if 'add' in op.name else 1\ndef bad(op):\n    return -1\n"
+    )
+    assert op_names(eqopt.optimize(DOUBLE, **SHIFTS, cost=f"{tmp_path}/cost.py:mine").ir) == [
+        "arith.shli"
+    ]
     with pytest.raises(eqopt.EqoptError, match=r"cost.py:3: error: .*negative"):
         eqopt.optimize(DOUBLE, cost=f"{tmp_path}/cost.py:bad")

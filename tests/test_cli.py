@@ -16,7 +16,11 @@ GROWING = '''
         """True, and never done."""
         return equal(arith.divui(x, y), arith.divui(arith.addi(arith.subi(x, y), y), y))
 '''
-DIVISION = function("%x: i32, %y: i32", "%c = arith.constant 0 : i32\n%s = arith.addi %x, %c : i32\n%r = arith.divui %s, %y : i32", "i32")
+DIVISION = function(
+    "%x: i32, %y: i32",
+    "%c = arith.constant 0 : i32\n%s = arith.addi %x, %c : i32\n%r = arith.divui %s, %y : i32",
+    "i32",
+)
 
 
 def test_reads_standard_input_and_keeps_statistics_off_standard_output():
@@ -32,7 +36,11 @@ def test_version():
 
 
 def test_help_loads_neither_mlir_nor_numpy():
-    run = subprocess.run([sys.executable, "-X", "importtime", "-m", "eqopt", "--help"], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "eqopt", "--help"],
+        capture_output=True,
+        text=True,
+    )
     assert "--load-rules" in run.stdout
     assert "iree" not in run.stderr and "numpy" not in run.stderr
 
@@ -50,7 +58,9 @@ def test_help_loads_neither_mlir_nor_numpy():
         ("// -----\nfunc.func @f( {", ["--split-input-file"], 1, "in.mlir:2:"),
     ],
 )
-def test_bad_input_gives_one_message_and_spares_the_output(source, flags, status, message, tmp_path, capsys):
+def test_bad_input_gives_one_message_and_spares_the_output(
+    source, flags, status, message, tmp_path, capsys
+):
     path, output = tmp_path / "in.mlir", tmp_path / "out.mlir"
     if source is not None:
         path.write_text(source)
@@ -79,7 +89,10 @@ def test_bitwidth_flag_without_a_value_does_not_take_the_file(tmp_path, capsys):
         ("x = (", 2),
         ("\nraise ValueError('no')", 3),
         ("@rule\ndef unbound(x, y):\n    return improve(arith.negf(x), y)", 2),
-        ("@computed\ndef broken(t):\n    return 1 / 0\n@rule\ndef raises(x, y):\n    return improve(arith.divui(x, y), x, broken(x.type))", 4),
+        (
+            "@computed\ndef broken(t):\n    return 1 / 0\n@rule\ndef raises(x, y):\n    return improve(arith.divui(x, y), x, broken(x.type))",
+            4,
+        ),
     ],
 )
 def test_an_error_in_a_rule_file_names_its_line(source, line, tmp_path):
@@ -90,7 +103,11 @@ def test_an_error_in_a_rule_file_names_its_line(source, line, tmp_path):
 
 @pytest.mark.parametrize(
     ("limit", "reason"),
-    [({"node_limit": 100}, "node-limit"), ({"iteration_limit": 5}, "iteration-limit"), ({"timeout": 1e-9}, "timeout")],
+    [
+        ({"node_limit": 100}, "node-limit"),
+        ({"iteration_limit": 5}, "iteration-limit"),
+        ({"timeout": 1e-9}, "timeout"),
+    ],
 )
 def test_a_spent_budget_still_gives_a_program_and_says_so(limit, reason, tmp_path):
     result = eqopt.optimize(DIVISION, load_rules=[rule_file(tmp_path, GROWING)], **limit)
@@ -104,7 +121,15 @@ def test_interrupt_ends_the_process_without_a_traceback(tmp_path):
     started = tmp_path / "started"
     rules = rule_file(tmp_path, f"open({str(started)!r}, 'w').close()\nif True:{GROWING}")
     (tmp_path / "in.mlir").write_text(DIVISION)
-    arguments = [tmp_path / "in.mlir", "--load-rules", rules, "--iteration-limit", "999999999", "--node-limit", "999999999"]
+    arguments = [
+        tmp_path / "in.mlir",
+        "--load-rules",
+        rules,
+        "--iteration-limit",
+        "999999999",
+        "--node-limit",
+        "999999999",
+    ]
     process = subprocess.Popen([sys.executable, "-m", "eqopt", *arguments], stderr=subprocess.PIPE)
     while not started.exists() and process.poll() is None:
         time.sleep(0.05)

@@ -13,7 +13,9 @@ from eqopt.cli import main
 RUNS = [
     pytest.param(path, flags, id=f"{path.stem}-{number}")
     for path in sorted((Path(__file__).parent / "filecheck").glob("*.mlir"))
-    for number, flags in enumerate(re.findall(r"RUN: eqopt (.*)%s \| FileCheck %s", path.read_text()))
+    for number, flags in enumerate(
+        re.findall(r"RUN: eqopt (.*)%s \| FileCheck %s", path.read_text())
+    )
 ]
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from eqopt.costs import work_function
 from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.saturation import SATURATED
+from eqopt.egraph.saturation import FALSE_RULE, SATURATED
 from eqopt.errors import EqoptError, UsageError
 from eqopt.files import Stream
 from eqopt.frontend import parse, printing
@@ -155,7 +155,7 @@ class Job:
             module=module,
             cost_before=progress.cost_before,
             cost_after=progress.cost_after,
-            stop_reason="false-rule" if errors else progress.stop_reason,
+            stop_reason=FALSE_RULE if errors else progress.stop_reason,
             rules_fired=dict(sorted(progress.rules_fired.items())),
             statistics={
                 "rounds": progress.rounds,

@@ -12,10 +12,9 @@ from typing import Any
 from eqopt.egraph.answers import Oracle
 from eqopt.egraph.cost import Cost, CostModel
 from eqopt.egraph.extract import Choice, Solver, extract
-from eqopt.egraph.guard import Witnessed, find_clash
+from eqopt.egraph.guard import Witnessed, differ, find_clash
 from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
 from eqopt.egraph.saturation import (
-    ITERATION_LIMIT,
     NODE_LIMIT,
     SATURATED,
     TIMEOUT,
@@ -136,11 +135,9 @@ class Optimiser:
         saturation = self.new_saturation(_oracle_for(()) if late else self.oracle, copying)
         try:
             snapshot = self.saturate(saturation, functions, late=late)
-        except Contradiction:
-            messages = self._blame(places, copying)
-            if not messages:
-                raise
-            raise FalseRule(messages) from None
+        except Contradiction as clash:
+            clash.rules = clash.rules or sorted(saturation.fired)
+            raise FalseRule(self._blame(places, copying, clash)) from None
         if snapshot is None:
             return []
         progress = self.progress
@@ -200,11 +197,18 @@ class Optimiser:
         # Rules would fold such a chain again, at one op an iteration. They get the next round.
         waits = _folded_depth([pair for _, pairs in proposals for pair in pairs]) > _DEEP_CHAIN
         iterations = 0 if waits else self.options.iteration_limit
-        reason = saturation.run(Budget(nodes, iterations, self.deadline))
-        if reason != SATURATED and not (waits and reason == ITERATION_LIMIT):
+
+        def rounding_may_change() -> bool:
+            return not self.inexact.isdisjoint(saturation.fired)
+
+        reason = saturation.run(
+            Budget(nodes, iterations, self.deadline),
+            lambda a, b: differ(a, b, rounding_may_change()),
+        )
+        if reason != SATURATED and not waits:
             self.progress.stop_reason = reason
         snapshot = read_back(saturation.database)
-        clash = find_clash(snapshot, not self.inexact.isdisjoint(saturation.fired))
+        clash = find_clash(snapshot, rounding_may_change())
         if clash:
             number, what = clash
             if isinstance(saturation, Witnessed):
@@ -212,21 +216,16 @@ class Optimiser:
             raise Contradiction(what)
         return snapshot
 
-    def _blame(self, places: list[int], copying: bool) -> dict[int, str]:
-        """Saturate the functions again, alone and then together, noting where each rule fires."""
-        for groups in ([[place] for place in places], [places]):
-            messages: dict[int, str] = {}
-            for group in groups:
-                try:
-                    witnessed = Witnessed(self.oracle, copying=copying)
-                    self.saturate(witnessed, [self.functions[place] for place in group])
-                except Contradiction as clash:
-                    messages |= {
-                        place: f"{self.functions[place].name} is left as it was: the {clash} "
-                        f"met in one class, so one of these rules is false: "
-                        + ", ".join(clash.rules)
-                        for place in group
-                    }
-            if messages:
-                return messages
-        return {}
+    def _blame(self, places: list[int], copying: bool, clash: Contradiction) -> dict[int, str]:
+        """Saturate each function alone, noting where rules fire. If none clashes, blame all."""
+        clashes = {}
+        for place in places:
+            try:
+                self.saturate(Witnessed(self.oracle, copying=copying), [self.functions[place]])
+            except Contradiction as own:
+                clashes[place] = own
+        return {
+            place: f"{self.functions[place].name} is left as it was: the {cause} met in one "
+            f"class, so one of these rules is false: {', '.join(cause.rules)}"
+            for place, cause in (clashes or dict.fromkeys(places, clash)).items()
+        }

@@ -34,12 +34,17 @@ def random_slots(seed, cyclic):
             operands = tuple(random.choices(range(8 if cyclic else number), k=random.randint(1, 2)))
             classes[-1].append((head(operands), operands))
     unit = Unit("@f", dict.fromkeys(nodes[1:], Scope(None, 0, 0)), nodes[-2:])
-    return Slots(unit, Snapshot(classes, {}, {node: i for i, node in enumerate(nodes)}, {}), CostModel())
+    return Slots(
+        unit, Snapshot(classes, {}, {node: i for i, node in enumerate(nodes)}, {}), CostModel()
+    )
 
 
 def is_acyclic(choice):
     done = set()
-    while ready := {slot for slot, option in choice.items() if done.issuperset(option.operands)} - done:
+    while (
+        ready := {slot for slot, option in choice.items() if done.issuperset(option.operands)}
+        - done
+    ):
         done |= ready
     return len(done) == len(choice)
 
@@ -61,7 +66,12 @@ def test_with_cycles_the_search_is_valid_and_the_ilp_exact(seed):
     slots = random_slots(seed, cyclic=True)
     searched, solved = extract(slots), slots.needed(solver(60)(slots))
     assert is_acyclic(searched) and is_acyclic(solved)
-    assert optimum(slots) == price_of(solved) <= price_of(searched) <= price_of(slots.needed(slots.own))
+    assert (
+        optimum(slots)
+        == price_of(solved)
+        <= price_of(searched)
+        <= price_of(slots.needed(slots.own))
+    )
 
 
 @pytest.mark.parametrize("extractor", ["greedy", "ilp"])
@@ -79,5 +89,7 @@ def test_work_never_moves_into_a_loop():
         "acme.use"(%back) : (tensor<64x64xf32>) -> ()
       }
       return"""
-    names = op_names(optimised(function("%x: tensor<64x64xf32>, %n: index, %m: index, %s: index", body, "")).ir)
+    names = op_names(
+        optimised(function("%x: tensor<64x64xf32>, %n: index, %m: index, %s: index", body, "")).ir
+    )
     assert names.index("tosa.exp") < names.index("scf.for")

@@ -7,7 +7,24 @@ from eqopt.frontend.bindings import context, ir
 from eqopt.frontend.literals import Literals
 from eqopt.frontend.types import Types
 
-ELEMENTS = ["i1", "i4", "i8", "ui8", "si16", "i32", "i48", "i64", "ui64", "i128", "index", "f16", "bf16", "f32", "f64", "f8E4M3FN"]
+ELEMENTS = [
+    "i1",
+    "i4",
+    "i8",
+    "ui8",
+    "si16",
+    "i32",
+    "i48",
+    "i64",
+    "ui64",
+    "i128",
+    "index",
+    "f16",
+    "bf16",
+    "f32",
+    "f64",
+    "f8E4M3FN",
+]
 
 
 @pytest.mark.parametrize("shape", [None, (), (0,), (2, 3), (7, 11), (300,)])

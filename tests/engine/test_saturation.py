@@ -19,7 +19,10 @@ def test_the_canonicalizer_leaves_three_ops_where_we_leave_one():
 
 @pytest.mark.parametrize(
     ("text", "orders"),
-    [(SPLAT_SELECT.replace("// -----", ""), 50), ((ROOT / "examples" / "residual-block.mlir").read_text(), 5)],
+    [
+        (SPLAT_SELECT.replace("// -----", ""), 50),
+        ((ROOT / "examples" / "residual-block.mlir").read_text(), 5),
+    ],
     ids=["splat-select", "residual-block"],
 )
 def test_the_output_does_not_depend_on_rule_order_and_is_a_fixed_point(text, orders):
@@ -33,7 +36,10 @@ def test_the_output_does_not_depend_on_rule_order_and_is_a_fixed_point(text, ord
 
 def chain(length, op, start="%x"):
     values = [start, *(f"%v{i}" for i in range(length - 1)), "%r"]
-    return "\n".join(f"{after} = {op(i, before)} : i32" for i, (before, after) in enumerate(zip(values, values[1:])))
+    return "\n".join(
+        f"{after} = {op(i, before)} : i32"
+        for i, (before, after) in enumerate(zip(values, values[1:]))
+    )
 
 
 def test_a_chain_of_fifty_thousand_ops_needs_no_recursion():
@@ -53,7 +59,9 @@ def test_a_thousand_dependent_refinements_take_a_few_rounds(tmp_path):
             return improve(arith.muli(0, x), 0)
         ''',
     )
-    body = "%zero = arith.constant 0 : i32\n" + chain(1000, lambda _, v: f"arith.muli {v}, %y", "%zero")
+    body = "%zero = arith.constant 0 : i32\n" + chain(
+        1000, lambda _, v: f"arith.muli {v}, %y", "%zero"
+    )
     result = optimised(function("%y: i32", body, "i32"), load_rules=[rules], rules="zero_product")
     assert op_names(result.ir) == []
     assert result.statistics["rounds"] <= 6
@@ -70,14 +78,18 @@ def test_improve_is_followed_one_way_only(tmp_path):
         ''',
     )
     body = "%a = arith.addi %x, %y overflow<nsw> : i8\n%b = arith.addi %x, %y : i8\nreturn %a, %b : i8, i8"
-    result = optimised(function("%x: i8, %y: i8", body, "i8, i8"), load_rules=[rules], rules="drop_flags")
+    result = optimised(
+        function("%x: i8, %y: i8", body, "i8, i8"), load_rules=[rules], rules="drop_flags"
+    )
     assert op_names(result.ir) == ["arith.addi"]
     assert "nsw" not in result.ir
 
 
 def test_an_equality_runs_backwards():
     text = function("%x: i32", "%c = arith.constant 1 : i32\n%r = arith.shli %x, %c : i32", "i32")
-    result = optimised(text, load_rules=[ROOT / "examples" / "my_rules.py"], rules="doubling_is_a_shift")
+    result = optimised(
+        text, load_rules=[ROOT / "examples" / "my_rules.py"], rules="doubling_is_a_shift"
+    )
     assert op_names(result.ir) == ["arith.addi"]
 
 
@@ -92,7 +104,9 @@ def test_the_guard_names_a_false_rule_and_spares_its_function(law, clash, tmp_pa
     source = f"from eqopt.egraph.types import I64\n@rule\ndef false_law(x, y):\n    return {law}"
     constants = "%a = arith.constant 9 : i32\n%b = arith.constant 2 : i32\n"
     guilty = function("", constants + "%r = arith.remui %a, %b : i32", "i32")
-    innocent = function("", constants + "%r = arith.addi %a, %b : i32", "i32").replace("@main", "@other")
+    innocent = function("", constants + "%r = arith.addi %a, %b : i32", "i32").replace(
+        "@main", "@other"
+    )
     result = eqopt.optimize(guilty + innocent, load_rules=[rule_file(tmp_path, source)])
     [error] = result.errors
     assert "@main" in error and "false_law" in error and clash in error

@@ -168,7 +168,7 @@ class Logged(Saturation):
     def _apply(self) -> bool:
         """Log the matches first: once they are applied, their classes have merged."""
         self.database.run("(run unlog 1) (run log 1)")
-        functions = self.database.egglog.freeze().functions
+        functions = self.database.rows()
         self._name_classes(functions)
         for name, (shape, recipe, variables) in self._logs.items():
             for row in functions[name].rows:
