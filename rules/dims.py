@@ -65,7 +65,7 @@ def _source(node: Node, axis: int) -> Size | None:
     if op in _SIZED:
         sizes = args[len(args) - node.type.dynamic_dims :]
         return _of_index(filled([as_mixed(node.type.dims)], sizes)[0][axis])
-    if op in (tensor.insert, tensor.insert_slice):
+    if op in (tensor.insert, tensor.insert_slice, linalg.pack, linalg.unpack):
         return Axis(args[1], axis)
     if op in _INTO_LAST:
         return Axis(args[-1], axis)

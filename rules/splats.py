@@ -25,7 +25,7 @@ from eqopt.rules import (
     rule,
 )
 from eqopt.rules.ops import arith, linalg, tensor
-from eqopt.rules.ops.extents import filled
+from eqopt.rules.ops.extents import Mixed, Window, filled
 from eqopt.rules.ops.tensor_moves import kept_axes
 
 Sized = OpClass("sized", tensor.splat, tensor.empty, tensor.generate)
@@ -202,6 +202,29 @@ def pad_of_splat(v: Var, rest: Var, amounts: Var, padded: Var) -> Law:
     return improve(
         tensor.pad(Splat(v, *rest), v, *amounts, low=ANY, high=ANY).named(padded),
         uniform_like(padded, Splat.op, v),
+    )
+
+
+@computed
+def unpadded(source: Node, low: Mixed, window: Window) -> Window | None:
+    """The window that the source takes up, within the one that it fills with its padding."""
+    if (
+        not source.type.is_static
+        or len(low) != len(window.sizes)
+        or None in (*low, *window.offsets)
+    ):
+        return None
+    offsets = tuple((offset or 0) + (before or 0) for offset, before in zip(window.offsets, low))
+    return Window(offsets, source.type.dims, window.strides) if set(window.strides) == {1} else None
+
+
+@rule
+def insert_pad_into_splat(x: Var, v: Var, rest: Var, low: Var, w: Var, whole: Var) -> Law:
+    """The padding is there already."""
+    padded = tensor.pad(x, v, low=low, high=ANY)
+    return improve(
+        tensor.insert_slice(padded, Splat(v, *rest).named(whole), window=w),
+        tensor.insert_slice(x, whole, window=unpadded(x, low, w)),
     )
 
 

@@ -25,6 +25,9 @@ from eqopt.rules.ops.extents import (
     spread,
     without,
 )
+from eqopt.rules.ops.linalg_packs import pack, unpack
+
+__all__ = ["batch_matmul", "broadcast", "copy", "fill", "matmul", "pack", "transpose", "unpack"]
 
 _OPTIONAL = TEXT.optional()
 _SIGNED = (None, "#linalg.type_fn<cast_signed>")
@@ -201,7 +204,7 @@ def _loop_extents(*shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 def _widens(source: Type, result: Type) -> bool:
     if source.element is result.element:
-        return result.is_float or result.is_signless
+        return result.is_float or (result.is_signless and not result.is_index)
     both_int = all(t.element.kind == "int" and t.is_signless for t in (source, result))
     return source.width < result.width and (both_int or (source.is_float and result.is_float))
 

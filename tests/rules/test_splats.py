@@ -65,6 +65,11 @@ CASES = {
         "splat",
         "%v: i32, %w: i32, %i: index | %s = tensor.splat %v : <4>; %r = tensor.pad %s low[1] high[2] yielding(1, %w) : <4> to <7> | <7>",
     ),
+    "insert_pad_into_splat": (
+        "%x: <2>, %v: i32, %w: i32 | %s = tensor.splat %v : <8>; %p = tensor.pad %x low[1] high[1] yielding(1, %v) : <2> to <4>; %r = tensor.insert_slice %p into %s[2] [4] [1] : <4> into <8> | <8>",
+        "splat insert_slice",
+        "%x: <2>, %v: i32, %w: i32 | %s = tensor.splat %v : <8>; %p = tensor.pad %x low[1] high[1] yielding(1, %w) : <2> to <4>; %r = tensor.insert_slice %p into %s[2] [4] [1] : <4> into <8> | <8>",
+    ),
     "concat_of_fills": (
         "%v: i32 | %e = tensor.empty() : <2>; %a = linalg.fill ins(%v : i32) outs(%e : <2>) -> <2>; %b = linalg.fill ins(%v : i32) outs(%e : <2>) -> <2>; %r = tensor.concat dim(0) %a, %b : (<2>, <2>) -> <4> | <4>",
         "empty fill",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from random import Random
 from typing import Any
@@ -49,6 +50,8 @@ class Sampler:
         """Raises `Unsupported` for a type that has no values."""
         rng, shape = self.rng, self._shape(type_)
         dtype_of(type_)
+        if math.prod(max(extent, 1) for extent in shape) > 2**20:
+            raise Unsupported(f"values as large as {type_}")
         if type_ is INDEX and (self.style == "tame" or rng.random() < 0.6):
             data = wrap(rng.choice((0, 0, 1, self._extent(), self._extent())), INDEX.width)
         else:
