@@ -18,12 +18,12 @@ from eqopt.egraph.values import Value
 from eqopt.verify.cases import FLOATS, INTEGERS, Cases, Endless
 from eqopt.verify.samples import Sampler
 from eqopt.verify.search import Instance, instances_of
-from eqopt.verify.smt import Lane, Translation, has_meaning, lane_body, value_in
+from eqopt.verify.smt import MEANINGS, Lane, Translation, has_meaning, lane_body, value_in
 from eqopt.verify.trials import Trial
 
 # In z3's own units of work, which unlike seconds are the same on every machine.
 _WORK_PER_CASE = 1_500_000
-_WORK_PER_RULE = 10_000_000
+_WORK_PER_RULE = 8_000_000
 _MOST_CASES = 4000
 _MOST_SINGLE_INSTANCES = 10
 
@@ -36,6 +36,8 @@ class Prover:
         self.context = z3.Context()  # its own, so that no earlier rule sways the solver
         self.spent = 0
         self._known: dict[Hashable, bool] = {}
+        self._lemmas: dict[int, tuple[Any, bool]] = {}
+        self._tactic = z3.Then("simplify", "fpa2bv", "simplify", "qfufbv", ctx=self.context)
         self._hard_width = math.inf
 
     def proved_types(self, rule: Rule, records: Records) -> tuple[list[Type], list[Type]]:
@@ -89,19 +91,40 @@ class Prover:
 
     def _solve(self, instance: Instance, width: int) -> bool:
         trial, translation = Trial(instance, self.pack), Translation(self.context)
-        fault = z3.simplify(_fault(instance, translation, trial.ignores_zero_sign))
-        if z3.is_false(fault):
-            return True
-        solver = z3.Then("simplify", "fpa2bv", "simplify", "qfufbv", ctx=self.context).solver()
-        solver.set("rlimit", int(_WORK_PER_CASE * self.effort))
-        solver.add(fault)
-        outcome = solver.check()
-        self.spent = solver.statistics().get_key_value("rlimit count")
+        fault = _fault(instance, translation, trial.ignores_zero_sign)
+        if instance.before.type.is_float:
+            a, b = (translation.lanes[side].value for side in (instance.before, instance.after))
+            if self._are_identical(a, b):
+                fault = z3.substitute(fault, (a, b))
+        outcome, solver = self._check(fault)
         if outcome == z3.sat:
             _replay(trial, translation, solver.model())
         elif outcome == z3.unknown:
             self._hard_width = width
         return bool(outcome == z3.unsat)
+
+    def _are_identical(self, a: Any, b: Any) -> bool:
+        """Float arithmetic is slow to prove, and cases that differ in flags alone share it."""
+        claim = _identical(a, b)
+        if claim.get_id() not in self._lemmas:  # the claim is kept, or its id would be used again
+            self._lemmas[claim.get_id()] = claim, self._check(~claim)[0] == z3.unsat
+        return self._lemmas[claim.get_id()][1]
+
+    def _check(self, formula: Any) -> tuple[Any, Any]:
+        formula = z3.simplify(formula)
+        if z3.is_false(formula):
+            return z3.unsat, None
+        solver = self._tactic.solver()
+        solver.set("rlimit", int(_WORK_PER_CASE * self.effort))
+        solver.add(formula)
+        outcome = solver.check()
+        self.spent = solver.statistics().get_key_value("rlimit count")
+        return outcome, solver
+
+
+def _identical(a: Any, b: Any) -> Any:
+    """Unlike `==` on floats, this tells the two zeros apart and takes NaN for NaN."""
+    return z3.BoolRef(z3.Z3_mk_eq(a.ctx_ref(), a.ast, b.ast), a.ctx)
 
 
 def _fault(instance: Instance, translation: Translation, ignores_zero_sign: bool) -> Any:
@@ -111,8 +134,7 @@ def _fault(instance: Instance, translation: Translation, ignores_zero_sign: bool
     wrong = undefined_after
     a: Lane
     for a, b in zip(*sides) if instance.before.type.parts else [sides]:
-        # z3's `==` on floats is identity here: the zeros differ, and NaN is NaN.
-        same = z3.BoolRef(z3.Z3_mk_eq(a.value.ctx_ref(), a.value.ast, b.value.ast), a.value.ctx)
+        same = _identical(a.value, b.value)
         if ignores_zero_sign and z3.is_fp(a.value):
             same |= z3.fpEQ(a.value, b.value, a.value.ctx)
         wrong |= ~a.poison & (b.poison | ~same)
@@ -166,7 +188,9 @@ def _outline(instance: Instance) -> Hashable:
     for node in postorder([instance.before, instance.after]):
         numbers[node] = len(numbers)
         element = 64 if node.type.is_index or node.type.element.text == "i64" else node.type.element
-        what: Any = (node.op, *sorted(node.attrs.items()))
+        defaults = node.op.all_defaults.items()
+        settings = sorted(item for item in node.attrs.items() if item not in defaults)
+        what: Any = (MEANINGS.get(node.op.name, node.op), *settings)
         if node.literal is not None and node.literal.is_splat:
             what = repr(node.literal.scalar)
         elif node.literal is not None:
