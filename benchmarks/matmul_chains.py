@@ -27,7 +27,7 @@ import numpy as np
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.parse import parse
 
-EQOPT = [sys.executable, "-c", "import sys, eqopt.cli; sys.exit(eqopt.cli.main())"]
+EQOPT = [sys.executable, "-m", "eqopt"]
 CANONICALIZE = [
     sys.executable,
     "-m",
@@ -134,7 +134,8 @@ def run_with_iree(text: str) -> tuple[np.ndarray, float]:
     import iree.runtime
 
     zeroed = re.sub(r"tensor\.empty\(\)", "arith.constant dense<0>", text)
-    function = parse(zeroed, "<chain>").body.operations[0]
+    module = parse(zeroed, "<chain>")
+    function = module.body.operations[0]
     rng = np.random.default_rng(0)
     types = [ir.RankedTensorType(argument.type) for argument in function.arguments]
     arrays = [rng.integers(-9, 9, t.shape, f"int{str(t.element_type)[1:]}") for t in types]

@@ -11,7 +11,7 @@ import numpy as np
 from eqopt.egraph.attributes import dense_array
 from eqopt.egraph.ops import Form, Op, Signature
 from eqopt.egraph.terms import Head
-from eqopt.egraph.types import DYNAMIC, INDEX, Type, compatible
+from eqopt.egraph.types import DYNAMIC, INDEX, Type, compatible, tensor_of
 from eqopt.egraph.values import Undefined, Value, moved
 from eqopt.rules.ops.extents import (
     MIXED,
@@ -126,7 +126,7 @@ def _write(form: Form) -> Form:
 
 
 def _sample_unpack(rng: Random, hint: Type) -> Signature:
-    plain = random_tensor(rng, hint, (1, 2, 2))
+    plain = tensor_of(random_tensor(rng, hint, (1, 2, 2)).dims, hint.element)
     axes = tuple(rng.sample(range(plain.rank), rng.randint(1, plain.rank)))
     tiles = tuple(rng.choice((1, 2, 2, 2, 3, None)) for _ in axes)
     tiling = Tiling(axes, tiles, tuple(rng.sample(range(plain.rank), plain.rank)))

@@ -57,6 +57,11 @@ def two_carried(second):
     return %p#1 : i32"""
 
 
+def generated(body=""):
+    return f"""%g = tensor.generate {{ ^bb0(%i: index, %j: index): {body}
+      %s = arith.index_cast %j : index to i32\n tensor.yield %s : i32 }} : tensor<2x2xi32>"""
+
+
 SUM = "%r = arith.addi %p, %q : i32"
 RETURN = "return %x : i32"
 FOLDS = {
@@ -82,6 +87,7 @@ FOLDS = {
         twice("%s = arith.muli %a, %a : i32"),
         ["linalg.generic", "arith.muli", "arith.xori", "tensor.extract"],
     ),
+    "one generated element": (f"{generated()}\n{EXTRACT}", ["arith.index_cast"]),
     "affine loop": (f"affine.for %i = 3 to 3 {{ {STORE} }}\n{RETURN}", []),
     "parallel loop": (f"scf.parallel (%i) = (%c3) to (%c1) step (%c1) {{ {STORE} }}\n{RETURN}", []),
     "forall": (f"scf.forall (%i, %j) in (%n, 0) {{ {STORE} }}\n{RETURN}", []),
@@ -103,6 +109,7 @@ KEPT = {
     "unknown op between loads": f'{load("%p")}\n"some.op"() : () -> ()\n{load("%q")}\n{SUM}',
     "load in a loop that stores": f"{load('%p')}\n"
     + loop("%c0 to %n step %c1", f"{load('%q')}\n{STORE}\n%s = arith.addi %p, %q : i32"),
+    "generator that stores": f"{generated(STORE)}\n{EXTRACT}",
     "transposing generic": f"{generic('%g', source='(j, i)')}\n{EXTRACT}",
     "elided weights": twice(
         "%w = arith.constant dense_resource<__elided__> : tensor<4xi32>\n"
