@@ -67,7 +67,7 @@ class Oracle:
                 affected.update(dict.fromkeys(self._concerning(op)))
         for direction in affected:
             if self._wanted[direction][0] <= self._arities.keys():
-                for shape in shapes_of(direction.sources, self._arities):
+                for shape in shapes_of(direction.sources, self._arities, direction.guards):
                     if shape not in self.shapes:
                         self.shapes[shape] = []
                         self._spelling[shape], links = repr(shape), shape.links()

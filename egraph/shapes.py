@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from eqopt.egraph.binding import may_swap, run_lengths
 from eqopt.egraph.ops import Op, never
-from eqopt.egraph.patterns import CONSTANT, Each, OpClass, Pattern, Star, Var, key_of
+from eqopt.egraph.patterns import CONSTANT, Call, Each, OpClass, Pattern, Star, Var, key_of
+from eqopt.egraph.types import Unfit
 
 # egglog plans a query in time that grows fast with its width.
 _LONGEST_EACH = 32
@@ -51,10 +52,38 @@ _Choices = dict[str, Any]  # the op that each class stands for, and the length o
 Arities = Mapping[Op, Sequence[int]]
 
 
-def shapes_of(sources: Sequence[Pattern], arities: Arities) -> Iterator[Shape]:
-    """Every reading of the patterns that uses only the given ops and operand counts."""
-    for trees, _ in _Reader(arities).operands(sources, len(sources), {}, {}):
-        yield _flatten(trees)
+def shapes_of(
+    sources: Sequence[Pattern], arities: Arities, guards: Sequence[Any] = ()
+) -> Iterator[Shape]:
+    """Every reading of the patterns that uses only the given ops and operand counts.
+
+    A guard that speaks of the classes' ops alone rules readings out here, before any search.
+    """
+    early = [guard for guard in guards if isinstance(guard, Call) and _reads_only_ops(guard)]
+    for trees, choices in _Reader(arities).operands(sources, len(sources), {}, {}):
+        try:
+            if all(_decide(guard, choices) for guard in early):
+                yield _flatten(trees)
+        except Unfit:
+            continue
+
+
+def _reads_only_ops(item: Any) -> bool:
+    if not isinstance(item, Call):
+        return isinstance(item, (Op, int, str))
+    if item._spelling == "{}.op" and isinstance(item._args[0], OpClass):
+        return True
+    return not item._kwargs and all(map(_reads_only_ops, item._args))
+
+
+def _decide(item: Any, choices: _Choices) -> Any:
+    if not isinstance(item, Call):
+        return item
+    if item._args and isinstance(item._args[0], OpClass):
+        if key_of(item._args[0]) not in choices:  # it stands in an `each` without operands
+            raise Unfit(item._args[0].name)
+        return choices[key_of(item._args[0])]
+    return item._function(*(_decide(arg, choices) for arg in item._args))
 
 
 class _Reader:

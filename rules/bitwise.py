@@ -5,7 +5,6 @@ from __future__ import annotations
 from eqopt.egraph.ops import Op
 from eqopt.egraph.terms import Head
 from eqopt.rules import (
-    ANY,
     Law,
     Literal,
     Node,
@@ -32,12 +31,11 @@ _DUAL = {op: other for pair in _PAIRS for op, other in (pair, pair[::-1])}
 
 Lattice = OpClass("lattice", *_DUAL)
 Dual = Lattice.other("dual")
-AndOr = OpClass("and_or", arith.andi, arith.ori)
 
 
 @computed
-def dual(head: Head) -> Op:
-    return _DUAL[head.op]
+def dual(op: Op) -> Op:
+    return _DUAL[op]
 
 
 @computed
@@ -60,7 +58,7 @@ def repeated_operand(x: Var, y: Var) -> Law:
 @rule
 def absorption(x: Var, y: Var) -> Law:
     """min(x, max(x, y)) is x, and so for every pair of a meet and a join."""
-    return improve(Lattice(x, Dual(x, y)), x, dual(Lattice) == Dual.op)
+    return improve(Lattice(x, Dual(x, y)), x, dual(Lattice.op) == Dual.op)
 
 
 @rule
@@ -118,7 +116,7 @@ def empty_range(x: Var, a: Var, b: Var) -> Law:
     return improve(
         Lattice(Dual(x, const(a)), const(b)),
         const(b),
-        dual(Lattice) == Dual.op,
+        dual(Lattice.op) == Dual.op,
         prevails(Lattice, b, a),
     )
 
@@ -135,7 +133,7 @@ def factor_lattice(x: Var, y: Var, z: Var) -> Law:
     return improve(
         Lattice(Dual(x, y), Dual(x, z)),
         Dual(x, Lattice(y, z)),
-        dual(Lattice) == Dual.op,
+        dual(Lattice.op) == Dual.op,
         varies(x, y, z),
     )
 
@@ -170,16 +168,9 @@ def or_complement(x: Var) -> Law:
 
 @rule
 def de_morgan(x: Var, y: Var) -> Law:
-    """Complementing reverses the order, so it turns meets into joins."""
-    op = OpClass("op", *(op for pair in _PAIRS[:3] for op in pair))
-    return improve(op(arith.xori(x, -1), arith.xori(y, -1)), arith.xori(dual(op)(x, y), -1))
-
-
-@rule
-def complement_is_absorbed(x: Var, y: Var) -> Law:
-    """x & (~x | y) is x & y, and dually."""
-    inner = AndOr.other("inner")
-    return improve(AndOr(x, inner(arith.xori(x, -1), y)), AndOr(x, y), dual(AndOr) == inner.op)
+    """Neither is not either, and dually."""
+    op = OpClass("op", arith.andi, arith.ori)
+    return improve(op(arith.xori(x, -1), arith.xori(y, -1)), arith.xori(dual(op.op)(x, y), -1))
 
 
 @rule
@@ -194,13 +185,3 @@ def one_or_both(x: Var, y: Var) -> Law:
     """The bits of `xor` and those of `and` are apart, and make up `or`."""
     op = OpClass("op", arith.ori, arith.xori, arith.addi)
     return improve(op(arith.xori(x, y), arith.andi(x, y)), arith.ori(x, y))
-
-
-@rule
-def meet_plus_join(x: Var, y: Var) -> Law:
-    """Between them, the meet and the join hold each operand once."""
-    return improve(
-        arith.addi(Lattice(x, y), Dual(x, y), overflow=ANY),
-        arith.addi(x, y),
-        dual(Lattice) == Dual.op,
-    )

@@ -41,6 +41,8 @@ def _number(node: Node) -> int | None:
 def _linear_parts(node: Node) -> Sequence[tuple[Node | None, int]] | None:
     """The op as a combination of its operands, if it is one."""
     op = node.head.op
+    if node.head.static:  # folding does better
+        return None
     if op is arith.addi or op is arith.subi:
         parts = [(node.args[0], 1), (node.args[1], 1 if op is arith.addi else -1)]
     elif op is arith.muli or op is arith.shli or op is arith.xori:
@@ -61,13 +63,9 @@ def _linear_parts(node: Node) -> Sequence[tuple[Node | None, int]] | None:
     return [(x, k) if (n := _number(x)) is None else (None, k * n) for x, k in parts]
 
 
-def _signed(number: int, width: int) -> int:
-    half = 1 << width - 1
-    return (number + half) % (2 * half) - half
-
-
 def _reduced(terms: Sum, width: int) -> Sum:
-    return {term: rest for term, k in terms.items() if (rest := _signed(k, width))}
+    half = 1 << width - 1
+    return {term: rest for term, k in terms.items() if (rest := (k + half) % (2 * half) - half)}
 
 
 def _constant(type_: Type, number: int) -> Node:
@@ -126,11 +124,15 @@ def _tree_sum(root: Node, parts: dict[Node, Any], inner: set[Node]) -> tuple[Sum
 def _shared_sum(node: Node, parts: Sequence[tuple[Any, int]], sums: dict[Node, Sum]) -> Sum:
     """An op as a sum of few terms, looking through shared ops. Too long a sum starts afresh."""
     # An operand that the other one's sum mentions stays whole, so that the two can cancel.
-    whole = {x for x, _ in parts for y, _ in parts if x is not y and x in sums.get(y, ())}
+    first, last = parts[0][0], parts[-1][0]
+    whole = first if first in sums.get(last, ()) else last if last in sums.get(first, ()) else None
     terms: Sum = {}
     for part, k in parts:
-        for term, m in (sums[part] if part in sums and part not in whole else {part: 1}).items():
-            terms[term] = terms.get(term, 0) + k * m
+        if part is whole or part not in sums:
+            terms[part] = terms.get(part, 0) + k
+        else:
+            for term, m in sums[part].items():
+                terms[term] = terms.get(term, 0) + k * m
     if len(terms) > _MOST_SHARED_TERMS and sum(map(bool, terms.values())) > _MOST_SHARED_TERMS:
         terms = {}
         for part, k in parts:
@@ -156,10 +158,10 @@ def linear_sums(program: Program) -> Iterator[tuple[Node, Any]]:
                 candidates.append(terms)
         # One op for one can still pay, by freeing shared operands. In a tree the root does that.
         if len(shared) <= 2 and shared not in candidates:
-            ops = _plan(shared)[1]
-            skips = any(part in parts and part not in shared for part, _ in own)
-            left_to_root = node in inner and all(x in inner or x not in parts for x, _ in own)
-            if (ops == 0 or (ops == 1 and skips)) and not left_to_root:
+            below = [part for part, _ in own if part in parts]
+            left_to_root = node in inner and inner.issuperset(below)
+            most_ops = 1 if any(part not in shared for part in below) else 0
+            if not left_to_root and _plan(shared)[1] <= most_ops:
                 candidates.append(shared)
         for terms in candidates:
             try:
@@ -184,7 +186,7 @@ def constant_runs(
     longer = []
     for node in filter(associates, program.nodes):
         x, c = node.args if node.args[1].literal is not None else node.args[::-1]
-        if c.literal is None or x.literal is not None:
+        if c.literal is None or x.static:
             continue
         runs[node] = x, c.literal
         if x in runs and x.op is node.op:
@@ -223,9 +225,11 @@ _GATHERED = (*_IDEMPOTENT, arith.xori, arith.muli)
 @normal_form(*_GATHERED)
 def gather_operands(program: Program) -> Iterator[tuple[Node, Any]]:
     """In a tree of one associative, commutative op, constants merge and repeats go."""
-    inner = inner_nodes(program, lambda user, node: user.op is node.op and node.op in _GATHERED)
+    inner = inner_nodes(
+        program, lambda user, node: user.head.op is node.head.op and user.op in _GATHERED
+    )
     for root in program.nodes:
-        if root in inner or not any(arg in inner for arg in root.args):
+        if root in inner or root.static or inner.isdisjoint(root.args):
             continue
         op, operands = root.op, leaves(root, inner)
         kept = [node for node in operands if node.literal is None or not node.literal.is_small]
