@@ -81,10 +81,8 @@ class Draft:
                 copy = with_args(node, tuple(made[arg] for arg in node.args))
                 made[stack.pop()] = added = self._add(copy, place)
                 touched.append(added)
-        if old in postorder([made[new]], known=[n for n in made.values() if n not in touched]):
-            self._sweep(
-                [node for node in touched if node is not old]
-            )  # it would be its own operand
+        if old in made.values():  # it would be its own operand
+            self._sweep(touched)
             return []
         pending = [(old, made[new])]
         while pending:

@@ -53,7 +53,7 @@ def fire_and_watch(
     """Do `draft.replace`, and report the matches nearby that it makes and unmakes."""
     before = _matches(greedy, draft, draft.around(match.node))
     excerpts = {
-        (rule, node): _excerpt(match, rule, node)
+        (rule, node): excerpt_of(match, rule, node)
         for rule, node in before
         if (rule, node) != (match.rule, match.node)
     }
@@ -88,7 +88,7 @@ def _depth(pattern: Any) -> int:
     return 1 + max(map(_depth, pattern.operands), default=0)
 
 
-def _excerpt(match: Match, rule: Rule, node: Node) -> Excerpt:
+def excerpt_of(match: Match, rule: Rule, node: Node) -> Excerpt:
     inside: set[Node] = set()
     for root, spanning in ((match.node, match.rule), (node, rule)):
         level = [root]
@@ -127,12 +127,12 @@ def witness(greedy: Greedy, effect: Effect, excerpt: Excerpt, costs: CostModel) 
     outcomes = []
     for first, node in ((effect.cause, excerpt.cause), (effect.target, excerpt.target)):
         draft = Draft.of(roots)
-        match = _match_of(greedy, draft, first, draft.copy_of[node])
+        match = match_of(greedy, draft, first, draft.copy_of[node])
         if match is None:
             return None
         draft.replace(match.node, match.result)
         target = draft.now(draft.copy_of[excerpt.target])
-        if first is effect.cause and _match_of(greedy, draft, effect.target, target):
+        if first is effect.cause and match_of(greedy, draft, effect.target, target):
             return None
         greedy.run(draft)
         outcomes.append(draft)
@@ -152,7 +152,7 @@ def _roots(excerpt: Excerpt) -> Sequence[Node]:
     return [root for top, parts in zip(tops, results) for root in parts or [top]]
 
 
-def _match_of(greedy: Greedy, draft: Draft, rule: Rule, node: Node) -> Match | None:
+def match_of(greedy: Greedy, draft: Draft, rule: Rule, node: Node) -> Match | None:
     if node not in draft.place:
         return None
     return next(greedy.matches(draft, node, rule.directions[:1]), None)

@@ -112,16 +112,20 @@ def _changes(function: Function, derivation: Derivation, names: dict[Node, str])
         shown.setdefault(derivation.term_of[node], names[node])
     for node in survivors:
         shown.setdefault(derivation.chosen[slots.slot_of[node]], names[node])
-    # Ops that go are spelled out, but not beyond the values that stay.
+
+    def spelled(term: Node, own_name: str) -> str:
+        """Ops that go are spelled out, but not beyond the values that stay."""
+        return expression(term, shown.get, depth=int(shown.get(term, own_name) != own_name))
+
     changes, done = [], set[Chain]()
     for node in survivors:
-        chain = derivation.chain_of(node)
+        chain, name = derivation.chain_of(node), names[node]
         steps = [
             {
                 "rule": step.firing.rule,
                 "direction": step.direction,
                 "before": expression(step.before, shown.get),
-                "after": expression(step.after, shown.get),
+                "after": spelled(step.after, name),
             }
             for step in firings_in(chain, done)
             if step.firing
@@ -129,8 +133,8 @@ def _changes(function: Function, derivation: Derivation, names: dict[Node, str])
         if steps:
             owner = function.ops.get(node)
             place = _place(owner.location) if owner else ""
-            old, new = expression(chain.start, shown.get), expression(chain.end, shown.get)
-            changes.append(Change(names[node], place, old, new, steps))
+            old, new = expression(chain.start, shown.get), spelled(chain.end, name)
+            changes.append(Change(name, place, old, new, steps))
     return changes
 
 

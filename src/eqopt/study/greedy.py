@@ -69,7 +69,7 @@ class Greedy:
 
     def rooted_at(self, op: Op) -> list[Direction]:
         if op not in self._rooted:
-            self._rooted[op] = [d for d in self.forward if _fits(d.sources[0].op, op)]
+            self._rooted[op] = [d for d in self.forward if names(d.sources[0].op, op)]
         return self._rooted[op]
 
     def matches(
@@ -197,7 +197,7 @@ class _Driver:
                 return
 
 
-def _fits(wanted: Op | OpClass, op: Op) -> bool:
+def names(wanted: Op | OpClass, op: Op) -> bool:
     if isinstance(wanted, OpClass):
         return op in wanted
     return wanted is op or (wanted is CONSTANT and "constant" in op.traits)

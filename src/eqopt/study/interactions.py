@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +17,19 @@ from eqopt.errors import UsageError
 from eqopt.options import Options
 from eqopt.rules.registry import select
 from eqopt.study.draft import Draft
-from eqopt.study.effects import DISABLES, Effect, Excerpt, Witness, fire_and_watch, witness
+from eqopt.study.effects import (
+    DISABLES,
+    ENABLES,
+    Effect,
+    Excerpt,
+    Witness,
+    excerpt_of,
+    fire_and_watch,
+    match_of,
+    witness,
+)
 from eqopt.study.greedy import Greedy, Match, orders
-from eqopt.study.overlaps import examples, overlaps
+from eqopt.study.overlaps import examples, may_overlap, overlaps
 from eqopt.study.reference import describe
 from eqopt.study.subject import functions_of, subjects
 
@@ -80,34 +91,45 @@ class _Survey:
                 self.witnesses[effect] = found
 
     def overlap(self, seed: int) -> None:
-        terms = {
-            direction.rule: examples(direction, seed, 4 if direction.rule in self.focus else 1)
-            for direction in self.greedy.forward
-        }
-        for rule in self.focus or terms:
-            for term in terms[rule][:6]:
-                self._fire(rule, term, term)
-        for inner, outer, candidates in overlaps(terms, self.focus):
-            successes = 0
-            for site, whole in candidates:
-                successes += self._fire(inner, site, whole, outer)
-                if successes == (_TRIES_FOR_HARM if self.focus else 1):
-                    break
+        firings = {rule: examples(rule.directions[0], seed, effort=4) for rule in self.focus}
+        of_focus = [firing for some in firings.values() for firing in some]
+        for direction in self.greedy.forward:
+            if direction.rule not in firings and (
+                not self.focus or may_overlap(direction, of_focus)
+            ):
+                firings[direction.rule] = examples(direction, seed)
+        for rule in self.focus or firings:
+            for firing in firings[rule][: 12 if self.focus else 3]:
+                draft = Draft.of([firing.before])
+                if match := self._match(draft, rule, firing.before):
+                    self.watcher(draft)(match)
+                    self.loops |= self.greedy.run(Draft.of([firing.before])).loops
+        for side, kind in (("before", DISABLES), ("after", ENABLES)):
+            for inner, outer, candidates in overlaps(firings, self.focus, side):
+                met = (self._meet(Effect(kind, inner, outer), *found) for found in candidates)
+                list(islice(filter(None, met), _TRIES_FOR_HARM if self.focus else 1))
 
-    def _fire(self, rule: Rule, site: Node, whole: Node, other: Rule | None = None) -> bool:
-        """Fire `rule` at `site`, if it matches there and `other` matches the whole."""
+    def _match(self, draft: Draft, rule: Rule, node: Node) -> Match | None:
+        return match_of(self.greedy, draft, rule, draft.copy_of[node])
+
+    def _meet(self, effect: Effect, site: Node, whole: Node) -> bool:
+        """Fire the cause at `site`, and note the effect on `whole` if it has it.
+
+        Tells whether the two rules met at all.
+        """
         draft = Draft.of([whole])
-
-        def match(wanted: Rule, node: Node) -> Match | None:
-            found = self.greedy.matches(draft, draft.copy_of[node], wanted.directions[:1])
-            return next(found, None)
-
-        first = match(rule, site) if site in draft.copy_of else None
-        if first is None or (other and not match(other, whole)):
+        first = self._match(draft, effect.cause, site) if site in draft.copy_of else None
+        if first is None:
             return False
-        fire_and_watch(self.greedy, draft, first, self._note)
-        if other is None:
-            self.loops |= self.greedy.run(draft).loops
+        before = self._match(draft, effect.target, whole)
+        if effect.kind == DISABLES:
+            if before:
+                self._note(effect, excerpt_of(first, effect.target, before.node))
+            return bool(before)
+        draft.replace(first.node, first.result)
+        if before or not match_of(self.greedy, draft, effect.target, draft.roots[0]):
+            return False
+        self._note(effect, None)
         return True
 
     def graph(self) -> nx.MultiDiGraph[str]:
@@ -116,16 +138,14 @@ class _Survey:
         names = {rule.name for rule in self.focus}
         loops = sorted(list(loop) for loop in self.loops if not names or names & set(loop))
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(loops=loops)
-        involved = {rule for effect in self.seen for rule in effect[1:]} | set(self.focus)
+        effects = [e for e in self.seen if e.kind == ENABLES or e in self.witnesses]
+        involved = {rule for effect in effects for rule in effect[1:]} | set(self.focus)
         for rule in self.rules:
             if not self.focus or rule in involved:
                 graph.add_node(rule.name, **describe(rule))
-        for effect in sorted(self.seen, key=lambda e: (e.cause.name, e.target.name, e.kind)):
+        for effect in sorted(effects, key=lambda e: (e.cause.name, e.target.name, e.kind)):
             data: dict[str, Any] = {"kind": effect.kind, "count": self.seen[effect]}
-            if effect.kind == DISABLES:
-                shown = self.witnesses.get(effect)
-                if shown is None:
-                    continue
+            if shown := self.witnesses.get(effect):
                 data |= {
                     "harmful": shown.harmful,
                     "witness": shown.program,

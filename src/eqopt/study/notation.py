@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from eqopt.egraph.ops import LEAF, OPAQUE, RESULT
-from eqopt.egraph.terms import Node, postorder
+from eqopt.egraph.terms import Head, Node, postorder
+from eqopt.egraph.types import Unfit
 from eqopt.frontend import printing
 from eqopt.frontend.bindings import context, ir
 from eqopt.frontend.forms import Forms
@@ -31,8 +32,15 @@ def expression(node: Node, name_of: Callable[[Node], str | None], depth: int = 0
     if head.op is not OPAQUE:
         defaults = head.op.all_defaults
         parts += [f"{k}={v!r}" for k, v in head.attrs.items() if defaults.get(k, head) != v]
-    shows_type = head.type.is_shaped and head.type not in head.inputs[-1:]
+    shows_type = head.type.is_shaped and not _is_implied(head)
     return f"{head.name}({', '.join(parts)}){f'[{head.type}]' if shows_type else ''}"
+
+
+def _is_implied(head: Head) -> bool:
+    try:
+        return head.op.infer is not None and head.op.infer(head.inputs, head.attrs) is head.type
+    except Unfit:
+        return False
 
 
 def as_function(roots: Sequence[Node], inputs: Sequence[Node] = ()) -> str:

@@ -12,75 +12,93 @@ from random import Random
 
 from eqopt.egraph.laws import Direction, Rule
 from eqopt.egraph.ops import LEAF, Op
+from eqopt.egraph.patterns import Pattern, pieces
 from eqopt.egraph.terms import Node, leaf, make, postorder
 from eqopt.egraph.types import Type, Unfit
 from eqopt.egraph.values import Literal
 from eqopt.rules.ops import records
-from eqopt.verify.search import Search
+from eqopt.study.greedy import names
+from eqopt.verify.search import Instance, Search
 from eqopt.verify.workshop import MISFITS
 
-_ATTEMPTS, _MOST_ATTEMPTS = 80, 800
+_ATTEMPTS, _MOST_ATTEMPTS = 60, 400
 _TERMS_PER_OP = 3
-_TRIES_PER_PAIR = 12
+_TRIES_PER_PAIR = 8
 
 
-def examples(direction: Direction, seed: int, effort: int = 1) -> list[Node]:
-    """Small terms on which a rule fires, a few for each combination of ops."""
+def examples(direction: Direction, seed: int, effort: int = 1) -> list[Instance]:
+    """Small firings of a rule, a few for each combination of ops."""
     search = Search(direction, records(), Random(f"{seed} {direction.rule.name}"))
-    found: dict[tuple[str, ...], list[Node]] = defaultdict(list)
+    found: dict[tuple[str, ...], list[Instance]] = defaultdict(list)
     while search.attempts < effort * (_ATTEMPTS if found else _MOST_ATTEMPTS):
         for instance in search.step():
             nodes = postorder([instance.before])
             if not any(node.op is LEAF and node.static for node in nodes):  # no MLIR for those
-                found[tuple(sorted({node.op.name for node in nodes}))].append(instance.before)
-    terms = [sorted(terms, key=_awkwardness)[: _TERMS_PER_OP * effort] for terms in found.values()]
-    return sorted((term for some in terms for term in some), key=_awkwardness)
+                found[tuple(sorted({node.op.name for node in nodes}))].append(instance)
+    best = [sorted(some, key=_awkwardness)[: _TERMS_PER_OP * effort] for some in found.values()]
+    return sorted((instance for some in best for instance in some), key=_awkwardness)
 
 
-def _awkwardness(term: Node) -> tuple[int, ...]:
-    nodes = postorder([term])
-    empty = any(0 in (node.type.shape or ()) for node in nodes)
-    return empty, len(nodes), sum(len(node.type.text) for node in nodes)
+def _awkwardness(instance: Instance) -> tuple[int, ...]:
+    nodes = postorder([instance.before])
+    degenerate = any(0 in (node.type.shape or ()) for node in nodes)
+    return degenerate, len(nodes), sum(len(node.type.text) for node in nodes)
+
+
+def may_overlap(direction: Direction, firings: Sequence[Instance]) -> bool:
+    """Whether a rule's pattern names any op of these firings."""
+    nodes = postorder([term for firing in firings for term in (firing.before, firing.after)])
+    ops = {node.op for node in nodes if node.args}
+    parts = [part for part in pieces(direction.sources[0]) if isinstance(part, Pattern)]
+    return any(names(part.op, op) for part in parts for op in ops)
 
 
 def overlaps(
-    terms: dict[Rule, list[Node]], focus: Collection[Rule] = ()
+    firings: dict[Rule, list[Instance]], focus: Collection[Rule], side: str
 ) -> Iterator[tuple[Rule, Rule, Iterator[tuple[Node, Node]]]]:
-    """Pairs of an inner and an outer rule, with candidates: the inner node, and the whole term."""
-    rooted: dict[Op, dict[Rule, list[Node]]] = defaultdict(lambda: defaultdict(list))
-    for rule, some in terms.items():
-        for term in some:
-            rooted[term.op][rule].append(term)
-    for outer, hosts in terms.items():
-        sites: dict[Rule, list[tuple[int, Node, Node, Node]]] = defaultdict(list)
-        for rank, host in enumerate(hosts):
-            for site in postorder([host]):
-                for inner, guests in rooted[site.op].items() if site.args else ():
+    """Pairs of an inner and an outer rule, each with candidates: a node, and the whole term.
+
+    The inner rule can fire at the node. The outer one fits its `side`: "before" or "after".
+    """
+    rooted: dict[Op, dict[Rule, list[Instance]]] = defaultdict(lambda: defaultdict(list))
+    for rule, some in firings.items():
+        for firing in some:
+            rooted[getattr(firing, side).op][rule].append(firing)
+    for outer, hosts in firings.items():
+        sites: dict[Rule, list[tuple[int, Node, Node, Instance]]] = defaultdict(list)
+        for rank, host in enumerate(firing.before for firing in hosts):
+            for site in (node for node in postorder([host]) if node.args):
+                for inner, guests in rooted[site.op].items():
                     if inner is not outer and (not focus or inner in focus or outer in focus):
                         sites[inner] += [
                             (rank + i, host, site, g) for i, g in enumerate(guests[:4])
                         ]
         for inner, tries in sites.items():
             tries.sort(key=lambda entry: entry[0])
-            yield inner, outer, _unified([t[1:] for t in tries], 8 if focus else 1)
+            yield inner, outer, _unified(tries[: _TRIES_PER_PAIR * (8 if focus else 1)], side)
 
 
-def _unified(tries: Sequence[tuple[Node, Node, Node]], effort: int) -> Iterator[tuple[Node, Node]]:
-    for host, site, guest in tries[: _TRIES_PER_PAIR * effort]:
+def _unified(
+    tries: Sequence[tuple[int, Node, Node, Instance]], side: str
+) -> Iterator[tuple[Node, Node]]:
+    for _, host, site, guest in tries:
         try:
-            yield _Graft(site, guest).into(host)
-        except (*MISFITS, RecursionError):
+            yield _Graft(site, getattr(guest, side), guest.before).into(host)
+        except (*MISFITS, RecursionError):  # a leaf may come to stand for a term that holds it
             continue
 
 
 class _Graft:
-    """Puts `guest` at `site`. Leaves of either take the other's operands; the guest's types win."""
+    """Unifies `guest` with `site`, and puts `source` there: the guest, or what becomes it.
 
-    def __init__(self, site: Node, guest: Node) -> None:
-        self.guest = guest
+    The leaves of either term take the other's operands, and the guest's types win.
+    """
+
+    def __init__(self, site: Node, guest: Node, source: Node) -> None:
+        self.site, self.source = site, source
         self.stands_for: dict[Node, Node] = {}
         self.types: dict[Type, Type] = {}
-        self.guests = set(postorder([guest]))
+        self.guests = set(postorder([guest, source]))
         self.built: dict[Node, Node] = {}
         pairs = [(site, guest)]
         while pairs:
@@ -95,7 +113,8 @@ class _Graft:
             pairs += zip(ours.args, theirs.args)
 
     def into(self, host: Node) -> tuple[Node, Node]:
-        return self._build(self.guest), self._build(host)
+        self.built[self.site] = inner = self._build(self.source)
+        return inner, self._build(host)
 
     def _build(self, node: Node) -> Node:
         if node not in self.built:
