@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from eqopt.options import Options
 from eqopt.pipeline import FalseRule, Optimiser, Progress
 from eqopt.rules.registry import select
 
+_ONE_AT_A_TIME = threading.RLock()  # runs share MLIR's context and the rules' caches
 _SEPARATOR = "\n// -----\n"
 
 
@@ -52,7 +54,11 @@ def optimize(source: Any, options: Options | None = None, /, **settings: Any) ->
 
     Keywords are the fields of `Options`. Bad input raises `EqoptError`.
     """
-    job = Job(replace(options or Options(), **settings))
+    with _ONE_AT_A_TIME:
+        return _run(Job(replace(options or Options(), **settings)), source)
+
+
+def _run(job: Job, source: Any) -> Result:
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
         return job.run(parse.read_source(source), os.fspath(source))
     if isinstance(source, str):

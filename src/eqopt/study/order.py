@@ -98,12 +98,14 @@ def compare(
     orders: Sequence[Order],
     costs: CostModel,
     options: Options,
+    watch: bool = True,
 ) -> Comparison:
+    """`watch` finds which firing cuts off which, at several times the cost."""
     module, greedy = subject.module(), Greedy(rules)
     functions = functions_of(module)
     distinct: dict[Any, Outcome] = {}
     for order in orders:
-        outcome, key = greedy_outcome(functions, greedy, order, costs, watch=True)
+        outcome, key = greedy_outcome(functions, greedy, order, costs, watch)
         if distinct.setdefault(key, outcome) is not outcome:
             distinct[key].drivers += outcome.drivers
 
