@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eqopt.check import control, memory, structured
+from eqopt.check import control, memory, structured, tiles
 from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
 from eqopt.egraph.types import Unfit
 from eqopt.egraph.values import TooLarge, Undefined, Value
 
-_HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS}
+_HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS, **tiles.HANDLERS}
 
 RETURNED, UNDEFINED, ABORTED, EXHAUSTED, UNSUPPORTED = (
     "returns",

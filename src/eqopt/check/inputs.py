@@ -65,6 +65,8 @@ class Inputs:
         chance = self.rng.random()
         if self.draws <= 2:  # equal sizes agree with one another, and index 0 is in bounds
             return self._fresh(lambda: 2, lambda: 2 * (self.draws - 1))
+        if self.draws % 4 == 3 and (self.draws < 12 or not self.working):
+            return self._borrowed()
         if self.working and chance < 0.6:
             sizes = self._pick(self.working)
             return sizes if chance < 0.25 else self._mutated(sizes)
@@ -109,6 +111,22 @@ class Inputs:
                 shape = self._pick([*self.shapes * 3, (DYNAMIC,) * self.rng.integers(4)])
             shape = tuple(extent() if n == DYNAMIC else n for n in shape)
             numbers.append((index(),) if type_ is INDEX else self._bounded(type_, shape))
+        return Sizes(tuple(numbers))
+
+    def _borrowed(self) -> Sizes:
+        """Unknown extents are taken from shapes of the same rank that the program mentions."""
+        sizes = self._fresh(lambda: DYNAMIC, lambda: self._pick((0, 0, self._extent())))
+        numbers, common = [], self._pick((1, 2, self._extent()))
+        for type_, shape in zip(self.types, sizes.numbers):
+            alike = [
+                other
+                for other in self.shapes
+                if len(other) == len(shape) and all(n in (m, DYNAMIC) for n, m in zip(shape, other))
+            ]
+            if alike and type_ is not INDEX:
+                shape = min(self._pick(alike), self._pick(alike), key=lambda s: s.count(DYNAMIC))
+            shape = tuple(common if n == DYNAMIC else n for n in shape)
+            numbers.append(self._bounded(type_, shape))
         return Sizes(tuple(numbers))
 
     def _mutated(self, sizes: Sizes) -> Sizes:
@@ -187,9 +205,12 @@ def _integers(
         for _ in range((width - 1) // 64):
             data = (data.astype(object) << 64) + rng.integers(0, 2**63, size).astype(object)
         return wrap(data, width) >> rng.choice((0, 0, rng.integers(width))).item()
-    near = [n + d for n in constants if isinstance(n, int) for d in (0, 1, -1)]
+    own = [n for n in constants if isinstance(n, int)]
+    near = [n + d for n in own for d in (0, 1, -1)]
     near += [-n for n in near] + [2 ** (width - 1) - n for n in near]
-    return _mixture(rng, size, [wrap(list(g), width) for g in (*_integer_edges(width), near) if g])
+    return _mixture(
+        rng, size, [wrap(list(g), width) for g in (*_integer_edges(width), own, near) if g]
+    )
 
 
 @cache

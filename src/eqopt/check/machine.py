@@ -12,10 +12,11 @@ import numpy as np
 from eqopt.check.inputs import stand_in
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Buffer, Event, Exhausted, Held, Token, observed
-from eqopt.egraph.terms import Head, Node
+from eqopt.egraph.terms import Head, Node, make, postorder
 from eqopt.egraph.types import INDEX, Type
-from eqopt.egraph.values import Undefined, Unsupported, Value, wrap
+from eqopt.egraph.values import Literal, Undefined, Unsupported, Value, wrap
 from eqopt.frontend.bindings import ir
+from eqopt.rules.ops import tosa
 
 MOST_ELEMENTS = 2**26
 """In one value."""
@@ -55,6 +56,8 @@ class Machine:
         return bool(step.node or step.name in _FLOW or self.handler_of(step))
 
     def handler_of(self, step: Step) -> Handler | None:
+        if step.name.startswith("tosa.") and step.name in self.program.forms.records:
+            return _with_known_parameters if step.operands else None
         is_structured = step.name.startswith("linalg.") and step.regions
         return self.handlers.get("linalg.generic" if is_structured else step.name)
 
@@ -158,6 +161,24 @@ class Machine:
             self.escaped.append(Buffer.holding(value))
             return self.escaped[-1]
         return value
+
+
+def _with_known_parameters(
+    machine: Machine, step: Step, frame: Frame, operands: list[Any]
+) -> Sequence[Held]:
+    """A record wants zero points and shifts as constants. Now that they are known, they are."""
+    known: Frame = {}
+    for node, value in zip(step.operands, operands):
+        is_plain = isinstance(value, Value) and node.type.is_tensor and not value.mask.any()
+        if is_plain and node.type.is_static and not node.literal:
+            node = make(tosa.const, value=Literal.of(node.type, value.data))
+        known[Node(node.head)] = value
+    root = machine.program.forms.read(step.op, list(known))
+    if root is None:
+        raise Unsupported("this form of the op")
+    for part in postorder([root], known):
+        known[part] = machine.compute(part.head, [known[arg] for arg in part.args])
+    return [known[root]]
 
 
 def is_foreign(step: Step) -> bool:

@@ -21,10 +21,11 @@ from eqopt.check.evaluate import (
     evaluate,
     unknown_steps,
 )
+from eqopt.check.freedom import Freedom
 from eqopt.check.inputs import BITS, EDGES, MODERATE, PLAIN, POISON, POSITIVE, SMALL
 from eqopt.check.machine import ELEMENTS_PER_STEP, MOST_ELEMENTS, MOST_STEPS, is_foreign
 from eqopt.check.program import Name, Program, Step
-from eqopt.check.refinement import Leeway, difference, show
+from eqopt.check.refinement import difference, show
 from eqopt.check.state import Token
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
 from eqopt.egraph.values import Value
@@ -37,7 +38,6 @@ _ATTEMPTS_PER_RUN = 3
 _STEPS_PER_RUN = 300  # on average; a larger program gets fewer runs
 _STEPS_OF_A_WILD_RUN = 5000  # extreme inputs often make loops endless
 _STYLES = (PLAIN, SMALL, EDGES, POSITIVE, EDGES, BITS, EDGES, EDGES, POISON)
-_ROUNDING_FLAGS = {"reassoc", "arcp", "contract", "afn", "fast"}
 
 Arguments = list[Value | Token]
 
@@ -54,8 +54,10 @@ class Trials:
         self.steps = list(before.reachable_steps(name))
         self.new_steps = list(after.reachable_steps(name))
         self.notes: list[str] = []
-        self.leeway = self._leeway(tolerance)
+        self.freedom = Freedom(before, name, tolerance)
+        self._note_leeway(is_asked_for=tolerance is not None)
         self.spent = self.longest = self.compared = self.informative = 0
+        self.has_wild_floats = False
         self.skipped: Counter[str] = Counter()
         self.reasons: dict[str, str] = {}
         self.obstacles: dict[str, None] = {}
@@ -78,30 +80,25 @@ class Trials:
                 style = (PLAIN, SMALL, SMALL, POSITIVE)[attempt % 4] if attempt < 8 else SMALL
             sizes = source.sizes()
             # Overflow and cancellation would defeat any tolerance.
-            floats = MODERATE[attempt % 3] if self.leeway.tolerance else None
+            floats = MODERATE[attempt % 3] if self.freedom.is_all_rounded else None
             arguments = source.arguments(sizes, style, floats)
-            outcome, fault = self._try(arguments, is_wild=style not in MODERATE)
+            is_wild = style not in MODERATE
+            self.has_wild_floats = is_wild and not floats
+            outcome, fault = self._try(arguments, is_wild)
             if fault:
                 return self._counterexample(arguments, fault)
             if style in MODERATE:
                 source.learn(sizes, outcome.steps, outcome.ending == RETURNED)
         return self._conclude()
 
-    def _leeway(self, tolerance: float | None) -> Leeway:
-        """The user's tolerance, or what the program's own fastmath flags allow."""
-        flagged = [
-            step.node for step in self.steps if step.node and step.node.attrs.get("fastmath")
-        ]
-        flags = {flag for node in flagged for flag in node.attrs["fastmath"]}
-        if tolerance is None and flags & _ROUNDING_FLAGS:
-            width = min(t.width for n in flagged for t in (n.type, *n.head.inputs) if t.is_float)
-            tolerance = 1e-9 if width > 32 else 1e-4 if width > 16 else 0.1
-            self.notes.append("its fastmath flags allow other rounding")
-        if tolerance:
-            self.notes.append(f"floats are within {tolerance:g}, on inputs of ordinary size")
-        elif flags & {"nsz", "fast"}:
-            self.notes.append("its fastmath flags let the sign of a zero differ")
-        return Leeway(tolerance, bool(flags & {"nsz", "fast"}))
+    def _note_leeway(self, is_asked_for: bool) -> None:
+        leeway = self.freedom.overall
+        why = "" if is_asked_for else "as its fastmath flags allow, "
+        if leeway.tolerance:
+            limit = f"{leeway.tolerance:g}"
+            self.notes.append(f"{why}floats may differ by {limit}, on inputs of ordinary size")
+        elif leeway.ignores_zero_sign:
+            self.notes.append("as its fastmath flags allow, the sign of a zero may differ")
 
     def _is_done(self, attempts: int) -> bool:
         if not self.types or self.skipped[EXHAUSTED] > self.runs // 2:
@@ -164,7 +161,10 @@ class Trials:
                 self.obstacles[f"AFTER does not use {label}"] = None
         for label, want, got in pairs:
             if isinstance(want, Value) and isinstance(got, Value):
-                if text := difference(want, got, self.leeway):
+                leeway = self.freedom.of(label)
+                if leeway.tolerance and self.has_wild_floats:
+                    continue
+                if text := difference(want, got, leeway):
                     return f"{label} {text}"
             elif isinstance(want, Value) or isinstance(got, Value) or want != got:
                 return f"{label} is {_spelled(got)}, should be {_spelled(want)}"
@@ -174,6 +174,8 @@ class Trials:
         """Report the fault, on the simplest arguments that still show one."""
         budget = self.spent + 20_000
         for place in range(len(arguments)):
+            if self.freedom.overall.tolerance and self.types[place].is_float:
+                continue  # zeros would turn the fault into a division by zero
             for lanes in _parts(arguments[place]):
                 value = arguments[place]
                 if self.spent + 2 * self.longest > budget or not isinstance(value, Value):
