@@ -15,6 +15,10 @@ from eqopt.egraph.values import Unsupported, Value, wrap
 def _convert(head: Head, *values: Value) -> Value | tuple[Value, ...]:
     """The op has no meaning of its own. Between integers, keeping all the bits in order is one."""
     results = head.type.parts or (head.type,)
+    source, target = head.inputs[0], results[0]
+    alike = source is target or (source.is_int and target.is_int and source.width == target.width)
+    if alike and len(values) == len(results) == 1 and source.shape == target.shape:
+        return values[0]
     same_bits = sum(t.width for t in head.inputs) == sum(t.width for t in results)
     if not same_bits or not all(t.is_int and not t.is_shaped for t in (*head.inputs, *results)):
         raise Unsupported("an unrealized conversion")

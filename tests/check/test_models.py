@@ -1,7 +1,7 @@
 """The corpus models that have weights: the evaluator against their recorded outputs and IREE,
 and IREE on each model before and after eqopt.
 
-Compiling takes a while, so by default IREE runs one model. EQOPT_MODELS=all runs them all.
+Compiling takes minutes, so IREE runs only with EQOPT_MODELS=all.
 """
 
 import os
@@ -24,9 +24,7 @@ RECORDED = [
     "resnet_tiny_weights",
 ]
 FAIL_IREE_VALIDATION = {"bert_tiny_weights", "llama_tiny_weights"}  # they gather from i64
-COMPILED = ["tfl_okay_nabu_int8"]
-if os.environ.get("EQOPT_MODELS") == "all":
-    COMPILED += [*RECORDED, "tfl_face_detection_short_range"]
+TRAINED = ["tfl_okay_nabu_int8", "tfl_face_detection_short_range"]
 
 
 class Model:
@@ -64,7 +62,8 @@ def test_evaluator_matches_pytorch(name):
     np.testing.assert_allclose(model.evaluated()[0], model.recorded["output0"], rtol=0, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", COMPILED)
+@pytest.mark.skipif(os.environ.get("EQOPT_MODELS") != "all", reason="slow: set EQOPT_MODELS=all")
+@pytest.mark.parametrize("name", RECORDED + TRAINED)
 def test_iree_gives_the_same_outputs(name):
     model = Model(name)
     before, after = model.compiled(model.text), model.compiled(optimised(model.text).ir)
@@ -77,6 +76,13 @@ def test_iree_gives_the_same_outputs(name):
     if name in RECORDED:
         packed = optimised(model.text, rules="default,fast-math,narrow-f64").ir
         np.testing.assert_allclose(model.compiled(packed)[0], before[0], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["tfl_okay_nabu_int8", "bert_tiny_weights"])
+def test_check_passes(name):
+    model = Model(name)
+    after = parse(optimised(model.text).ir, "<optimised>")
+    assert check_modules(model.program.module, after, runs=3).status == "refines"
 
 
 def test_packs_need_a_tolerance():

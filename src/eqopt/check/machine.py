@@ -21,6 +21,7 @@ from eqopt.rules.ops import tosa
 MOST_ELEMENTS = 2**26
 """In one value."""
 MOST_STEPS = 4_000_000
+MOST_OPS = 400_000
 ELEMENTS_PER_STEP = 4096
 """An op on this many elements takes about as long as one more op on scalars."""
 
@@ -45,7 +46,7 @@ class Machine:
         self, program: Program, handlers: Mapping[str, Handler], limit: int = MOST_STEPS
     ) -> None:
         self.program, self.handlers, self.limit = program, handlers, limit
-        self.steps = 0
+        self.steps = self.ops = 0
         self.globals: dict[Name, Buffer] = {}
         self.events: list[Event] = []
         self.escaped: list[Buffer] = []  # memory that code outside the program can reach
@@ -61,12 +62,20 @@ class Machine:
         is_structured = step.name.startswith("linalg.") and step.regions
         return self.handlers.get("linalg.generic" if is_structured else step.name)
 
-    def spend(self, steps: int) -> None:
-        self.foresee(steps)
-        self.steps += steps
+    def count(self, step: Step) -> None:
+        self.current = step
+        self.ops += 1
+        self.spend(1)
 
-    def foresee(self, steps: int) -> None:
-        if self.steps + steps > self.limit:
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        self.foresee(0)
+
+    def foresee(self, ops: int) -> None:
+        """Give up now if the budget will not last for this many more ops."""
+        if self.ops + ops > MOST_OPS:
+            raise Exhausted(f"more than {MOST_OPS} ops run")
+        if self.steps + ops > self.limit:
             raise Exhausted(f"more than {self.limit} steps")
 
     def reserve(self, shape: Sequence[int]) -> None:
@@ -88,8 +97,7 @@ class Machine:
                 self.execute(step, frame)
                 for node in step.expired:
                     frame.pop(node, None)
-            last = self.current = block.steps[-1]
-            self.spend(1)
+            self.count(last := block.steps[-1])
             operands = [frame[node] for node in last.operands]
             if last.name == "ub.unreachable":
                 raise Undefined("it is reached")
@@ -100,8 +108,7 @@ class Machine:
             block, arguments = _branch(last, operands)
 
     def execute(self, step: Step, frame: Frame) -> None:
-        self.current = step
-        self.spend(1)
+        self.count(step)
         if step.node:
             for node in step.implied:
                 frame[node] = self.compute(node.head, [frame[arg] for arg in node.args])
@@ -167,14 +174,20 @@ def _with_known_parameters(
     machine: Machine, step: Step, frame: Frame, operands: list[Any]
 ) -> Sequence[Held]:
     """A record wants zero points and shifts as constants. Now that they are known, they are."""
-    known: Frame = {}
-    for node, value in zip(step.operands, operands):
-        is_plain = isinstance(value, Value) and node.type.is_tensor and not value.mask.any()
-        if is_plain and node.type.is_static and not node.literal:
-            node = make(tosa.const, value=Literal.of(node.type, value.data))
-        known[Node(node.head)] = value
-    root = machine.program.forms.read(step.op, list(known))
+
+    def read(data_of: Callable[[Value], Any]) -> tuple[Node | None, Frame]:
+        known: Frame = {}
+        for node, value in zip(step.operands, operands):
+            is_plain = isinstance(value, Value) and node.type.is_tensor and not value.mask.any()
+            if is_plain and node.type.is_static and not node.literal:
+                node = make(tosa.const, value=Literal.of(node.type, data_of(value)))
+            known[Node(node.head)] = value
+        return machine.program.forms.read(step.op, list(known)), known
+
+    root, known = read(lambda value: value.data)
     if root is None:
+        if read(lambda value: 0)[0]:
+            raise Undefined("a shift or zero point is out of range")
         raise Unsupported("this form of the op")
     for part in postorder([root], known):
         known[part] = machine.compute(part.head, [known[arg] for arg in part.args])

@@ -36,7 +36,8 @@ RUNS = 200
 _LEAST_RUNS = 3
 _ATTEMPTS_PER_RUN = 3
 _STEPS_PER_RUN = 300  # on average; a larger program gets fewer runs
-_STEPS_OF_A_WILD_RUN = 5000  # extreme inputs often make loops endless
+_STEPS_OF_A_SHORT_RUN = 5000  # many inputs make a loop endless, so runs start on a short budget
+_LONG_RUNS = 1  # how often the whole budget may be used up
 _STYLES = (PLAIN, SMALL, EDGES, POSITIVE, EDGES, BITS, EDGES, EDGES, POISON)
 
 Arguments = list[Value | Token]
@@ -56,7 +57,7 @@ class Trials:
         self.notes: list[str] = []
         self.freedom = Freedom(before, name, tolerance)
         self._note_leeway(is_asked_for=tolerance is not None)
-        self.spent = self.longest = self.compared = self.informative = 0
+        self.spent = self.long_runs = self.longest = self.compared = self.informative = 0
         self.has_wild_floats = False
         self.skipped: Counter[str] = Counter()
         self.reasons: dict[str, str] = {}
@@ -106,27 +107,33 @@ class Trials:
         if self.skipped[UNSUPPORTED] > 8 + 4 * self.compared:
             return True
         budget = self.runs * _STEPS_PER_RUN
+        if self.compared and self.spent > 2 * MOST_STEPS:
+            return True
         if self.compared < _LEAST_RUNS:
-            is_spent = self.spent > 20 * budget and attempts >= _LEAST_RUNS
+            is_spent = self.spent > 20 * budget and attempts >= 3 * _LEAST_RUNS
             return is_spent or attempts >= 2 * _ATTEMPTS_PER_RUN * self.runs
         is_enough = self.compared >= self.runs or attempts >= _ATTEMPTS_PER_RUN * self.runs
         return is_enough or self.spent > budget
 
     def _try(self, arguments: Arguments, is_wild: bool) -> tuple[Outcome, str | None]:
         """How BEFORE ends, and what AFTER does wrong."""
-        is_known = self.longest or (self.skipped[EXHAUSTED] and self.types)
-        limit = _STEPS_OF_A_WILD_RUN + 8 * self.longest if is_wild or is_known else MOST_STEPS
+        limit = _STEPS_OF_A_SHORT_RUN + 8 * self.longest
+        is_long = self.skipped[EXHAUSTED] >= 2 and not self.longest and not is_wild
+        if self.long_runs < _LONG_RUNS and (is_long or not self.types):
+            limit = MOST_STEPS
         old = evaluate(self.before, self.name, arguments, min(limit, MOST_STEPS))
         sizes = sum(value.data.size for value in arguments if isinstance(value, Value))
         self.spent += old.steps + sizes // ELEMENTS_PER_STEP
+        self.long_runs += limit == MOST_STEPS and old.ending == EXHAUSTED
         if old.ending != RETURNED:
             self.skipped[old.ending] += 1
-            self.reasons.setdefault(old.ending, old.reason)
+            if limit == MOST_STEPS or old.ending not in self.reasons:
+                self.reasons[old.ending] = old.reason
             if old.ending == UNSUPPORTED:
                 self.obstacles[f"BEFORE {old}"] = None
             if old.ending != ABORTED:
                 return old, None
-        new = evaluate(self.after, self.name, arguments, 20 * (_STEPS_OF_A_WILD_RUN + old.steps))
+        new = evaluate(self.after, self.name, arguments, 20 * (_STEPS_OF_A_SHORT_RUN + old.steps))
         self.spent += new.steps
         if new.ending in (EXHAUSTED, UNSUPPORTED):
             self.skipped[UNSUPPORTED] += 1
