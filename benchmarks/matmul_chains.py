@@ -160,7 +160,7 @@ def row(path: Path, folder: Path, timeout: float, run_up_to: int) -> list[str]:
         multiplications(text),
         optimum(sizes),
         *(output and multiplications(output) for output in (canonical, ours)),
-        theirs and int(theirs),
+        theirs and int(theirs) - 3 * (len(sizes) - 1),  # each number of an input costs 1 too
     ]
     cells = ["timed out" if count is None else f"{count:,}" for count in counts]
     cells += [f"{our_seconds:.2f}", f"{'' if theirs else '> '}{their_seconds:.2f}"]
