@@ -76,7 +76,8 @@ def _per_extent(name: str, function: Callable[..., int], arity: int = 2, least: 
         return result
 
     def draw(rng: Random) -> list[Shape]:
-        return [(rng.randint(3, 9), rng.randint(3, 9)), (rng.randint(1, 3), 2)][:arity]
+        shapes: list[Shape] = [(rng.randint(3, 9), rng.randint(3, 9)), (rng.randint(1, 3), 2)]
+        return shapes[:arity]
 
     return _on_constants(name, evaluate, draw)
 
