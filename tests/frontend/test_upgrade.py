@@ -91,6 +91,20 @@ DRIFTS = {
         + const("w", 3, "1xi8")
         + "%0 = tosa.conv2d %q, %q, %bias, %a, %w pad([0, 0, 0, 0]) stride([1, 1]) dilation([1, 1]) acc_type(i32) : (!Q, !Q, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x1x1x1xi32>",
     ),
+    "fully connected": (
+        "%e = tensor.empty() : tensor<2xf32>\n"
+        "%0 = tosa.fully_connected %m, %m, %e : (!M, !M, tensor<2xf32>) -> tensor<2x2xf32>",
+        "%e = tensor.empty() : tensor<2xf32>\n"
+        + shape("a", 2, 1, 1, 3)
+        + "%x = tosa.reshape %m, %a : (!M, !tosa.shape<4>) -> tensor<2x1x1x3xf32>\n"
+        + shape("k", 2, 1, 1, 3)
+        + "%w = tosa.reshape %m, %k : (!M, !tosa.shape<4>) -> tensor<2x1x1x3xf32>\n"
+        + const("y", 0.0, "1xf32")
+        + const("z", 0.0, "1xf32")
+        + "%c = tosa.conv2d %x, %w, %e, %y, %z pad([0, 0, 0, 0]) stride([1, 1]) dilation([1, 1]) acc_type(f32) : (tensor<2x1x1x3xf32>, tensor<2x1x1x3xf32>, tensor<2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<2x1x1x2xf32>\n"
+        + shape("r", 2, 2)
+        + "%0 = tosa.reshape %c, %r : (tensor<2x1x1x2xf32>, !tosa.shape<2>) -> tensor<2x2xf32>",
+    ),
     "rescale": (
         "%0 = tosa.rescale %bias {input_zp = 0 : i32, output_zp = 128 : i32, multiplier = array<i32: 1073741824>, shift = array<i8: 33>, scale32 = true, double_round = true, per_channel = false} : (tensor<1xi32>) -> tensor<1xui8>",
         const("a", 1073741824, "1xi32")

@@ -10,6 +10,7 @@ import pickle
 import sys
 import threading
 import time
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -33,6 +34,7 @@ def serve(supervisor: int) -> NoReturn:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # a user's rule may print
+    warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
 
     def reply(message: Any) -> None:
