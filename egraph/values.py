@@ -126,6 +126,8 @@ class Literal:
             data = wrap(numbers, type_.width) if type_.is_int else np.asarray(numbers, dtype)
         if data.ndim and (type_.scalable or data.shape != type_.shape):
             raise Unfit(f"data of shape {data.shape} is no {type_}")
+        if 0 in type_.shape:  # without elements, every splat is the same value
+            data = np.zeros(type_.shape, dtype)
         if data.ndim and data.size:
             bits = data if type_.is_int else data.view(f"u{dtype.itemsize}")
             if (bits == bits.flat[0]).all():

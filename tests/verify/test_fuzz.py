@@ -1,9 +1,10 @@
 from pathlib import Path
 
 import pytest
+from support import function
 
 from eqopt.rules.registry import select
-from eqopt.verify.fuzz import PASSES, examine_seed, main
+from eqopt.verify.fuzz import PASSES, examine, examine_seed, main
 from eqopt.verify.programs import random_program
 
 
@@ -37,3 +38,21 @@ def test_a_false_rule_is_found_and_its_program_saved(tmp_path):
     options = ["--load-rules", false_rules, "--rules", "transpose_to_same_type", "--count", "20"]
     assert main([*options, "--save", str(tmp_path)]) == 1
     assert any("tosa.transpose" in path.read_text() for path in tmp_path.glob("wrong-value-*.mlir"))
+
+
+# Programs that once broke a property, made small.
+FOUND = {
+    "empty_splats_are_one_value": function(
+        "%x: tensor<0xi32>",
+        """%zero = arith.subi %x, %x : tensor<0xi32>
+        %one = arith.divsi %x, %x : tensor<0xi32>
+        return %zero, %one, %x : tensor<0xi32>, tensor<0xi32>, tensor<0xi32>""",
+        "tensor<0xi32>, tensor<0xi32>, tensor<0xi32>",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_a_program_that_was_found(name):
+    outcome = examine(FOUND[name])
+    assert outcome.kind in PASSES, outcome.details

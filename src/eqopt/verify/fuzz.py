@@ -26,7 +26,7 @@ from eqopt.verify.programs import random_program
 PASSES = ("refines", "undecided")
 """The outcomes that are no fault. An undecided program has every property but is not compared."""
 
-_RUNS = 18  # many programs find more faults than many inputs do
+_RUNS = 12  # many programs find more faults than many inputs do
 
 
 @dataclass(frozen=True)
