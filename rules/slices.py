@@ -5,8 +5,10 @@ These are improvements: an element that is sliced away may have had undefined be
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from eqopt.egraph.terms import Head, make
 from eqopt.rules import (
@@ -14,17 +16,19 @@ from eqopt.rules import (
     Law,
     Node,
     OpClass,
+    Program,
     Unfit,
     Var,
     computed,
     equal,
     improve,
+    normal_form,
     rule,
     tensor,
     tosa,
 )
 from eqopt.rules.axes import Shape
-from eqopt.rules.layouts import Concat, Elementwise, Pad, Reduce, at_run_time, can_move, dims
+from eqopt.rules.layouts import Concat, Elementwise, Pad, Reduce, can_move, dims
 from eqopt.rules.ops.extents import Window
 
 AnySlice = OpClass("slice", tensor.extract_slice, lambda op: "slice" in op.traits)
@@ -132,28 +136,6 @@ def from_one_copy(x: Node, multiples: Shape, slice_: Head) -> Node | None:
 
 
 @computed
-def sliced_lanes(operands: Sequence[Node], op: Head, slice_: Head) -> list[Node]:
-    """An axis that stretches is left as it is."""
-
-    def piece(x: Node) -> Node:
-        if x.type.rank != op.type.rank:
-            raise Unfit("the ranks differ")
-        ranges = []
-        for span, extent, whole in zip(spans(slice_), dims(x.type), dims(op.type)):
-            if extent not in (1, whole) or (whole == DYNAMIC and span.size != DYNAMIC):
-                raise Unfit("only the run time knows which operand stretches")
-            ranges.append(span if extent == whole else Span(0, 1))
-        return sliced(x, ranges, slice_)
-
-    return [piece(x) if x.type.is_shaped else x for x in operands]
-
-
-@computed
-def sliced_across(x: Node, axis: int, slice_: Head) -> Node:
-    return sliced(x, _replaced(spans(slice_), axis, Span(0, dims(x.type)[axis])), slice_)
-
-
-@computed
 def merged(x: Node, axis: int, first: Head, second: Head) -> Node | None:
     """One slice for two that touch along `axis`."""
     ranges = spans(first)
@@ -195,28 +177,72 @@ def slice_of_tile(x: Var, m: Var) -> Law:
 
 
 @rule
-def slice_above_elementwise(xs: Var, T: Var) -> Law:
-    """Lanes that are sliced away need not be computed."""
-    return improve(
-        AnySlice(Elementwise(*xs))[T],
-        Elementwise(*sliced_lanes(xs, Elementwise, AnySlice)),
-        at_run_time(*xs),
-        can_move(AnySlice, T, *xs),
-    )
-
-
-@rule
-def slice_above_reduce(x: Var, a: Var) -> Law:
-    """Rows that are sliced away need not be reduced."""
-    return improve(
-        AnySlice(Reduce(x, axis=a)), Reduce(sliced_across(x, a, AnySlice), axis=a), at_run_time(x)
-    )
-
-
-@rule
 def concat_of_adjacent_slices(before: Var, x: Var, after: Var, a: Var) -> Law:
     """Two slices that touch are one."""
     return improve(
         Concat(*before, AnySlice(x), Other(x), *after, axis=a),
         Concat(*before, merged(x, a, AnySlice, Other), *after, axis=a),
     )
+
+
+def _wanted_of_operands(node: Node, ranges: Sequence[Span]) -> dict[int, list[Span]]:
+    """The part of each operand that a part of an elementwise op or a reduction is made from."""
+    if node.op in Reduce:
+        axis = node.attrs["axis"]
+        return {0: _replaced(ranges, axis, Span(0, dims(node.args[0].type)[axis]))}
+    wanted: dict[int, list[Span]] = {}
+    for index, x in enumerate(node.args[: node.op.lanes]):
+        if not x.type.is_shaped:
+            continue
+        if x.type.rank != node.type.rank:
+            raise Unfit("the ranks differ")
+        wanted[index] = []
+        for span, extent, whole in zip(ranges, dims(x.type), dims(node.type)):
+            if extent not in (1, whole) or (whole == DYNAMIC and span.size != DYNAMIC):
+                raise Unfit("only the run time knows which operand stretches")
+            wanted[index].append(span if extent == whole else Span(0, 1))
+    return wanted
+
+
+class _Cut(NamedTuple):
+    """All users want the same part of a value."""
+
+    ranges: list[Span]
+    operands: dict[int, list[Span]]
+    slice_: Head
+
+
+def _cuts(program: Program) -> dict[Node, _Cut]:
+    cuts: dict[Node, _Cut] = {}
+    asked: dict[Node, list[tuple[list[Span], Head]]] = defaultdict(list)
+    for node in reversed(program.nodes):
+        requests = asked.pop(node, None)
+        with suppress(Unfit):
+            if node.op in AnySlice and len(node.args) == 1:
+                asked[node.args[0]].append((spans(node.head), node.head))
+            elif requests and len(requests) == program.uses[node] and not node.static:
+                ranges, slice_ = requests[0]
+                passes = node.op in Elementwise or node.op in Reduce
+                agreed = all(other == ranges for other, _ in requests)
+                if passes and agreed and can_move(slice_, node.type, *node.args[: node.op.lanes]):
+                    cuts[node] = _Cut(ranges, _wanted_of_operands(node, ranges), slice_)
+                    for index, part in cuts[node].operands.items():
+                        asked[node.args[index]].append((part, slice_))
+    return cuts
+
+
+@normal_form(AnySlice)
+def slice_above_elementwise(program: Program) -> Iterator[tuple[Node, Any]]:
+    """Lanes and rows that every user slices away need not be computed."""
+    cuts, parts = _cuts(program), dict[Node, Node]()
+    for node in program.nodes if cuts else ():
+        if cut := cuts.get(node):
+            with suppress(Unfit):
+                operands = list(node.args)
+                for index, ranges in cut.operands.items():
+                    x = operands[index]
+                    operands[index] = parts.get(x) or sliced(x, ranges, cut.slice_)
+                result = node.type.with_shape(span.size for span in cut.ranges)
+                parts[node] = make(node.op, operands, result, **node.attrs)
+        elif node.op in AnySlice and node.args[0] in parts:
+            yield node, parts[node.args[0]]
