@@ -87,8 +87,9 @@ class CostModel:
         if price is None:
             cost = self.of(head)
             is_constant = head.static and not head.inputs and head.op is not LEAF
+            constants = is_constant * (1 if head.literal else 2)  # a literal is the plainest
             price = cost.work << (2 * TIER * min(loop_depth, _DEEPEST_LOOP))
-            for field in (*cost[1:], is_constant, 0):
+            for field in (*cost[1:], constants, 0):
                 price = (price << TIER) + field
             self._prices[head, loop_depth] = price
         return price

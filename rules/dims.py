@@ -18,7 +18,7 @@ from eqopt.rules import (
     normal_form,
     rule,
 )
-from eqopt.rules.ops import arith, linalg, tensor
+from eqopt.rules.ops import arith, linalg, tensor, vector
 from eqopt.rules.ops.extents import as_mixed, filled
 from eqopt.rules.ops.tensor_moves import kept_axes
 
@@ -65,7 +65,13 @@ def _source(node: Node, axis: int) -> Size | None:
     if op in _SIZED:
         sizes = args[len(args) - node.type.dynamic_dims :]
         return _of_index(filled([as_mixed(node.type.dims)], sizes)[0][axis])
-    if op in (tensor.insert, tensor.insert_slice, linalg.pack, linalg.unpack):
+    if op in (
+        tensor.insert,
+        tensor.insert_slice,
+        linalg.pack,
+        linalg.unpack,
+        vector.transfer_write,
+    ):
         return Axis(args[1], axis)
     if op in _INTO_LAST:
         return Axis(args[-1], axis)

@@ -121,10 +121,17 @@ def vector_extract_whole(x: Var) -> Law:
     return equal(vector.extract(x, position=())[x.type], x)
 
 
+@computed
+def _as_whole(part: Node, whole: Type) -> Any:
+    if (UNIT,) * (whole.rank - part.type.rank) + extents(part.type) != extents(whole):
+        return None
+    return part if part.type is whole else vector.broadcast(part)[whole]
+
+
 @rule
 def vector_insert_whole(x: Var, y: Var, indices: Var) -> Law:
     """A part as large as the whole leaves nothing of it."""
-    return improve(Store(x, y, *indices), x, x.type == y.type)
+    return improve(Store(x, y, *indices), _as_whole(x, y.type))
 
 
 @rule

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqopt.rules import Law, Type, Var, computed, equal, rule
+from eqopt.rules import ANY, Law, Type, Var, computed, equal, rule
 from eqopt.rules.ops import vector
 from eqopt.rules.ops.vector_types import UNIT, extents
 
@@ -50,3 +50,9 @@ def scalable_slices(x: Var, a: Var, b: Var) -> Law:
     cut = vector.extract_strided_slice
     chain = cut(cut(x, start=a), start=b)
     return equal(chain, cut(x, start=_added(a, b)), x.type.scalable, backwards=False)
+
+
+@rule
+def scalable_slice_of_everything(x: Var) -> Law:
+    """A slice as large as its source starts at the origin."""
+    return equal(vector.extract_strided_slice(x, start=ANY)[x.type], x, x.type.scalable)

@@ -168,9 +168,9 @@ CASES = {
         ("  <1xi8>", " i8", "<1xi8>", "<i8>"),
     ),
     "vector_insert_whole": (
-        "%x:  <1xi8>, %v: <1xi8> | %r = .insert %x, %v[] :  <1xi8> into <1xi8> | <1xi8>",
-        "return %a0",
-        ("  <1xi8>", " i8", "<1xi8>", "<i8>"),
+        "%x: <2xi8>, %v: <1x2xi8> | %r = .insert %x, %v[0] : <2xi8> into <1x2xi8> | <1x2xi8>",
+        "%0 = .broadcast %a0; return %0",
+        ("<1x2", "<[1]x2"),
     ),
     "vector_extract_of_extract": (
         "%v: <2x[4]xi8>, %i: index, %w: <[4]xi8> | %a = .extract %v[1] : <[4]xi8> from <2x[4]xi8>;"
@@ -248,6 +248,12 @@ CASES = {
         "%0 = .extract_strided_slice %a0 offsets = [2, 0], sizes = [2, 4], strides = [1, 1]; "
         "return %0",
         ("[4]", "4"),
+    ),
+    "scalable_slice_of_everything": (
+        "%v: <2x[4]xi8> | %r = .extract_strided_slice %v offsets = [0], sizes = [2], strides = [1]"
+        ": <2x[4]xi8> to  <2x[4]xi8> |  <2x[4]xi8>",
+        "return %a0",
+        ("  <2x", " <1x", "[2]", "[1]"),
     ),
     "reduce_one_lane": (
         "%v: <1xf32> | %r = .reduction <mul>, %v : <1xf32> into f32 | f32",
@@ -435,6 +441,10 @@ TOGETHER = {
         "| %s = .vscale; %n = arith.muli %s, %c4 : index; %r = .create_mask %n : <[4]xi1> | <[4]xi1>",
         "%cst = arith.constant dense<true>; return %cst",
     ),
+    "a constant mask that is all false": (
+        "| %r = .constant_mask [0, 0] : <2x[4]xi1> | <2x[4]xi1>",
+        "%cst = arith.constant dense<false>; return %cst",
+    ),
     "the sum of a scalable splat": (
         "| %k = arith.constant dense<1> : <[4]xi8>; %r = .reduction <add>, %k : <[4]xi8> into i8 | i8",
         "%cst = arith.constant dense<1>; %0 = .reduction <add>, %cst; return %0",
@@ -462,6 +472,12 @@ TOGETHER = {
         f"{TENSOR} | %a = .transfer_write %v, %t[%i] {WRITE}; %b = .transfer_write %v, %a[%j] {WRITE};"
         f"%r = .transfer_write %v, %b[%i] {WRITE} | tensor<8xf32>",
         "%0 = .transfer_write %a1, %a0[%a4]; %1 = .transfer_write %a1, %0[%a3]; return %1",
+    ),
+    "the size of a tensor that was written to": (
+        "%t: tensor<?xf32>, %v: <4xf32>, %i: index |"
+        "%w = .transfer_write %v, %t[%i] : <4xf32>, tensor<?xf32>;"
+        "%r = tensor.dim %w, %c0 : tensor<?xf32> | index",
+        "%c0 = arith.constant 0; %dim = tensor.dim %a0, %c0; return %dim",
     ),
     "floats that spell integers in the llvm dialect": (
         "| %k = llvm.mlir.constant(-2.0 : f16) : i16; %r = .from_elements %k : <1xi16> | <1xi16>",
