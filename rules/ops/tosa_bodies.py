@@ -2,6 +2,7 @@
 
 A body takes the op's head and its operands, as signless scalars. It is the op's only
 definition: the evaluator runs it on whole arrays, and `--tosa-to-linalg` writes it out.
+There a shift or zero point in the head may be a node, whose value only the run knows.
 """
 
 from __future__ import annotations
@@ -149,6 +150,15 @@ def _resized(x: Node, type_: Type, extend: Op = arith.extsi) -> Any:
     return (extend if x.type.width < type_.width else arith.trunci)(x)[type_]
 
 
+def _parameter(number: int | Node, type_: Type) -> Any:
+    return _resized(number, type_) if isinstance(number, Node) else const(Literal.of(type_, number))
+
+
+def _rounding_shift(x: Any, amount: Any) -> Any:
+    """Add the last bit that was shifted out, which rounds half up and cannot overflow."""
+    return arith.addi(arith.shrsi(x, amount), arith.andi(arith.shrsi(arith.shli(x, 1), amount), 1))
+
+
 def integer_product(head: Head, x: Node, y: Node) -> Any:
     """With a shift, the whole product is rounded half up."""
     result, shift = signless(head.type), head["shift"]
@@ -157,9 +167,7 @@ def integer_product(head: Head, x: Node, y: Node) -> Any:
     if not shift:
         return arith.muli(_resized(x, result), _resized(y, result))
     product = arith.muli(_resized(x, I64), _resized(y, I64))
-    # Adding the half after a first shift cannot overflow.
-    halves = arith.addi(arith.shrsi(product, shift - 1), 1)
-    return arith.trunci(arith.shrsi(halves, 1))[result]
+    return arith.trunci(_rounding_shift(product, _parameter(shift, I64)))[result]
 
 
 def integer_negation(head: Head, x: Node) -> Any:
@@ -167,15 +175,13 @@ def integer_negation(head: Head, x: Node) -> Any:
     low, high = limits(head.type)
     if not head["input_zp"] and not head["output_zp"]:
         return arith.subi(0, arith.maxsi(x, -high))
-    mirrored = arith.subi(head["input_zp"] + head["output_zp"], arith.extsi(x)[I16])
+    centre = arith.addi(_parameter(head["input_zp"], I16), _parameter(head["output_zp"], I16))
+    mirrored = arith.subi(centre, arith.extsi(x)[I16])
     return arith.trunci(arith.minsi(arith.maxsi(mirrored, low), high))
 
 
 def arithmetic_right_shift(head: Head, x: Node, amount: Node) -> Any:
-    """Rounding adds the last bit that was shifted out."""
-    if not head["round"]:
-        return arith.shrsi(x, amount)
-    return arith.addi(arith.shrsi(x, amount), arith.andi(arith.shrsi(arith.shli(x, 1), amount), 1))
+    return (_rounding_shift if head["round"] else arith.shrsi)(x, amount)
 
 
 def sigmoid(_: Head, x: Node) -> Any:

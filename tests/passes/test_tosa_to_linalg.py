@@ -155,6 +155,35 @@ def test_a_whole_model_gives_the_same_outputs(rules):
     np.testing.assert_allclose(found, data["output0"], atol=1e-5)
 
 
+def test_shifts_and_zero_points_may_come_at_run_time():
+    text = """
+    func.func @mul(%x: tensor<3xi32>, %shift: tensor<1xi8>) -> tensor<3xi32> {
+      %r = tosa.mul %x, %x, %shift : (tensor<3xi32>, tensor<3xi32>, tensor<1xi8>) -> tensor<3xi32>
+      return %r : tensor<3xi32>
+    }
+    func.func @square(%x: tensor<1xf32>, %shift: tensor<1xi8>) -> tensor<1xf32> {
+      %r = tosa.mul %x, %x, %shift : (tensor<1xf32>, tensor<1xf32>, tensor<1xi8>) -> tensor<1xf32>
+      return %r : tensor<1xf32>
+    }
+    func.func @negate(%x: tensor<3xi8>, %zp: tensor<1xi8>) -> tensor<3xi8> {
+      %r = tosa.negate %x, %zp, %zp : (tensor<3xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<3xi8>
+      return %r : tensor<3xi8>
+    }"""
+    cases = [
+        ("mul", "3xi32", [3, -5, 65536], 0, [9, 25, 0]),
+        ("mul", "3xi32", [3, -5, 65536], 2, [2, 6, 2**30]),
+        ("square", "1xf32", [1.5], 0, [2.25]),
+        ("negate", "3xi8", [-128, 0, 127], -3, [122, -6, -128]),
+    ]
+    calls = [
+        Call(name, [(x, np.array(data, dtype_of(x))), (tensor("1xi8"), np.array([parameter]))], x)
+        for name, spelling, data, parameter, _ in cases
+        for x in [tensor(spelling)]
+    ]
+    assert "tosa." not in lowered(text)
+    assert [found.tolist() for found in execute(lowered(text), calls)] == [c[-1] for c in cases]
+
+
 def test_only_an_operand_that_may_stretch_is_gathered():
     x, y = argument("?x4xf32"), argument("1x4xf32")
     assert "tensor.extract" not in op_names(lowered(program(built(tosa.add(x, y)))))

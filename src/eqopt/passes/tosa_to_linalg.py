@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from eqopt.egraph.ops import Attrs
 from eqopt.egraph.terms import Head, Node, leaf, make, postorder
 from eqopt.egraph.types import DYNAMIC, I1, INDEX, Type, Unfit
 from eqopt.egraph.values import Literal
@@ -45,17 +46,12 @@ class _Lowering:
     def __init__(self, op: Any, forms: Forms) -> None:
         self.op, self.forms = op, forms
         operands = {value: self._node_of(value) for value in op.operands}
-        node = forms.read(op, [operands[value] for value in op.operands])
-        if node is None:
-            types = ", ".join(str(value.type) for value in op.operands)
-            has_parameters = op.name in ("tosa.mul", "tosa.negate")
-            hint = ", or a shift or zero point that is no constant" if has_parameters else ""
-            raise Unfit(f"no lowering takes ({types}){hint}")
+        node, head = self._read([operands[value] for value in op.operands])
         self.values = {node: value for value, node in operands.items()}
         self.constants = [value for value, node in operands.items() if node.literal]
         self.node = node
 
-        record, head = node.op, node.head
+        record = node.op
         assert record.scalar is not None
         assert record.infer is not None
         self.lanes = list(dict.fromkeys(node.args[: record.lanes]))
@@ -67,6 +63,31 @@ class _Lowering:
         except Unfit as reason:
             raise Unfit(f"TOSA does not define {reason}") from None
         self.result = _shared(_converted(result, head.type.element))
+
+    def _read(self, operands: list[Node]) -> tuple[Node, Head]:
+        """The op's node, and a head in which run-time shifts and zero points are nodes."""
+        names = list(self.forms.records[self.op.name].defaults)
+        first = len(operands) - len(names)
+        late = {name: x for name, x in zip(names, operands[first:]) if x.literal is None}
+        for position, name in enumerate(names, first):
+            if name in late:
+                operands[position] = _number(late[name].type, 0)
+        node = self.forms.read(self.op, operands)
+        if node is None:
+            types = ", ".join(str(value.type) for value in self.op.operands)
+            raise Unfit(f"no lowering takes ({types})")
+
+        def head_with(attrs: Attrs) -> Head:
+            return Head.of(node.op, node.head.inputs, {**node.attrs, **attrs}, node.type)
+
+        # On most types TOSA allows only 0.
+        return node, head_with(
+            {
+                name: make(tensor.extract, [x, _number(INDEX, 0)])
+                for name, x in late.items()
+                if head_with({name: 1}).is_valid
+            }
+        )
 
     def _node_of(self, value: Any) -> Node:
         if isinstance(value, ir.OpResult) and not len(value.owner.operands):
