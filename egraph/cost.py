@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eqopt.egraph.ops import LEAF, RESULT
 from eqopt.egraph.terms import Head
-from eqopt.egraph.types import Unfit
+from eqopt.egraph.types import DYNAMIC, Unfit, nominal
 
 Work = Callable[[Head], int]
 
@@ -39,9 +39,14 @@ class Cost(NamedTuple):
 
 def recorded_work(head: Head) -> int:
     try:
-        return head.op.work(head)
+        work = head.op.work(head)
     except Unfit:
         return head.type.nominal_bytes
+    walked = head.inputs[0] if "reduce" in head.op.traits else head.type
+    if (head.op.lanes or "reduce" in head.op.traits) and DYNAMIC in (walked.shape or ()):
+        # A reshape may merge known extents into the `?`, which must not look like a saving.
+        return work * nominal(DYNAMIC) // max(1, walked.nominal_size)
+    return work
 
 
 MODELS: dict[str, Work] = {"default": recorded_work, "ops": lambda _: 1}

@@ -55,6 +55,7 @@ class Law:
     guards: tuple[Any, ...]
     backwards: bool = False
     creates: bool = True
+    backwards_if: tuple[Any, ...] = ()
 
     def __str__(self) -> str:
         parts = [repr(part) for part in (self.left, self.right, *self.guards)]
@@ -62,12 +63,21 @@ class Law:
             parts.append("creates=False")
         elif self.verb == "equal" and not self.backwards:
             parts.append("backwards=False")
+        parts += [f"backwards_if={guard!r}" for guard in self.backwards_if]
         return f"{self.verb}({', '.join(parts)})"
 
 
-def equal(left: Any, right: Any, *guards: Any, backwards: bool = True, creates: bool = True) -> Law:
+def equal(
+    left: Any,
+    right: Any,
+    *guards: Any,
+    backwards: bool = True,
+    backwards_if: Any = None,
+    creates: bool = True,
+) -> Law:
     """Both sides have the same type, value, poison and undefined behaviour."""
-    return Law("equal", left, right, guards, backwards and creates, creates)
+    limits = () if backwards_if is None else (backwards_if,)
+    return Law("equal", left, right, guards, backwards and creates, creates, limits)
 
 
 def improve(left: Any, right: Any, *guards: Any) -> Law:
@@ -270,7 +280,8 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
     elif any(piece is ANY for piece in pieces(target)):
         return None
     bound = set().union(*map(_bound_by, sources))
-    needed = _used((source, target, law.guards))
+    limits = law.backwards_if if backward else ()
+    needed = _used((source, target, law.guards, limits))
     definitions: list[Define] = []
     while missing := needed - bound:
         ready = [
@@ -298,7 +309,7 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
         sources.append(mentions[0])
         bound |= _bound_by(mentions[0])
     guards = tuple(guard for guard in law.guards if not any(guard is d for d in definitions))
-    return Direction(rule, backward, tuple(sources), tuple(definitions), guards, target)
+    return Direction(rule, backward, tuple(sources), tuple(definitions), guards + limits, target)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 The laws are arranged so that a value has finitely many layouts. A layout rises through an op
 to all its operands. It sinks only if every operand that is dear to convert has it already.
+And it does not pass from a part to the whole along an axis where the part has extent 1: a unit
+axis can stand anywhere, and each place would be another order of the whole.
 """
 
 from __future__ import annotations
@@ -121,6 +123,13 @@ def in_order(items: Sequence[Any], perm: Perm) -> tuple[Any, ...]:
 @computed
 def moves_data(type_: Type, perm: Perm) -> bool:
     return axes.moves_data(dims(type_), perm)
+
+
+@computed
+def thin_axes(whole: Type, *parts: Type | Node) -> int:
+    """Along how many axes parts have extent 1 where the whole has more."""
+    shapes = [dims(part if isinstance(part, Type) else part.type) for part in parts]
+    return sum(extent == 1 != full for shape in shapes for extent, full in zip(shape, dims(whole)))
 
 
 @computed

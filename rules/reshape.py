@@ -37,6 +37,7 @@ from eqopt.rules.layouts import (
     dims,
     reshaped,
     shape_of,
+    thin_axes,
 )
 
 Inner = Reshape.other("inner_reshape")
@@ -129,12 +130,6 @@ def copies(part: Type, whole: Type) -> Shape:
     if 0 in dims(part):
         raise Unfit("any number of copies is empty")
     return tuple(w // p for p, w in zip(dims(part), dims(whole)))
-
-
-@computed
-def stretches(type_: Type, multiples: Shape) -> int:
-    """How many unit axes are repeated. Merged with other axes, they would breed layouts."""
-    return sum(extent == 1 < times for extent, times in zip(dims(type_), multiples))
 
 
 @computed
@@ -279,13 +274,15 @@ def reshape_above_reduce(x: Var, a: Var, M: Var, T: Var) -> Law:
 def reshape_through_slice(x: Var, s: Var, t: Var, M: Var, W: Var, T: Var) -> Law:
     """Each axis that is cut starts an axis of the other shape, and the cuts fall between steps."""
     return equal(
-        Reshape(Slice(x, start=s)[M])[T],
         Slice(Reshape(x)[W], start=t)[T],
+        Reshape(Slice(x, start=s)[M])[T],
         at_run_time(x),
         define(W, counterpart(x.type, M, T)),
         define(t, rescaled(s, x.type, M, T)),
         define(M, counterpart(T, W, x.type)),
         define(s, rescaled(t, T, W, x.type)),
+        thin_axes(x.type, M) == thin_axes(W, T),
+        backwards_if=thin_axes(W, T) == 0,
     )
 
 
@@ -300,6 +297,8 @@ def reshape_through_concat(xs: Var, Ts: Var, a: Var, b: Var, M: Var, T: Var) -> 
         define(b, lead(a, M, T)),
         define(Ts, part_types(xs, M, T)),
         define(a, lead(b, Ts[0], xs[0].type)),
+        thin_axes(M, *xs) == thin_axes(T, *Ts),
+        backwards_if=thin_axes(T, *Ts) == 0,
     )
 
 
@@ -318,6 +317,8 @@ def reshape_through_pad(
         define(M, counterpart(T, W, x.type)),
         define(low, rescaled(new_low, T, W, x.type)),
         define(high, rescaled(new_high, T, W, x.type)),
+        thin_axes(M, x) == thin_axes(T, W),
+        backwards_if=thin_axes(T, W) == 0,
     )
 
 
@@ -332,7 +333,8 @@ def reshape_through_tile(x: Var, m: Var, n: Var, M: Var, W: Var, T: Var) -> Law:
         define(M, counterpart(T, W, x.type)),
         define(m, copies(x.type, M)),
         define(n, copies(W, T)),
-        stretches(x.type, m) == stretches(W, n),
+        thin_axes(M, x) == thin_axes(T, W),
+        backwards_if=thin_axes(T, W) == 0,
     )
 
 

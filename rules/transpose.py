@@ -33,6 +33,7 @@ from eqopt.rules.layouts import (
     permuted,
     reshaped,
     shape_of,
+    thin_axes,
     transposed,
     unpermuted,
 )
@@ -142,6 +143,7 @@ def transpose_through_concat(xs: Var, a: Var, b: Var, p: Var, T: Var) -> Law:
         define(a, p[b]),
         define(b, inverse(p)[a]),
         at_run_time(*xs),
+        backwards_if=thin_axes(unpermuted(T, p), *xs) == 0,
     )
 
 
@@ -154,6 +156,7 @@ def transpose_below_concat(before: Var, x: Var, after: Var, a: Var, p: Var, T: V
         Transpose(Concat(*others[0], x, *others[1], axis=p[a])[unpermuted(T, p)], perm=p),
         cheap_beside(x, *before, *after),
         moves_data(x.type, p),
+        thin_axes(unpermuted(T, p), x) == 0,
         backwards=False,
     )
 
@@ -175,12 +178,13 @@ def transpose_through_reduce(x: Var, a: Var, b: Var, p: Var, T: Var) -> Law:
 def transpose_through_slice(x: Var, s: Var, t: Var, p: Var, T: Var) -> Law:
     """Each axis takes its range along."""
     return equal(
-        Transpose(Slice(x, start=s)[unpermuted(T, p)], perm=p)[T],
         Slice(Transpose(x, perm=p)[permuted(x.type, p)], start=t)[T],
+        Transpose(Slice(x, start=s)[unpermuted(T, p)], perm=p)[T],
         define(s, in_order(t, inverse(p))),
         define(t, in_order(s, p)),
         at_run_time(x),
         moves_data(x.type, p),
+        backwards_if=thin_axes(x.type, unpermuted(T, p)) == 0,
     )
 
 
@@ -188,12 +192,13 @@ def transpose_through_slice(x: Var, s: Var, t: Var, p: Var, T: Var) -> Law:
 def transpose_through_extract_slice(x: Var, v: Var, w: Var, p: Var, T: Var) -> Law:
     """Each axis takes its offset, size and stride along."""
     return equal(
-        Transpose(tensor.extract_slice(x, window=v)[unpermuted(T, p)], perm=p)[T],
         tensor.extract_slice(Transpose(x, perm=p)[permuted(x.type, p)], window=w)[T],
+        Transpose(tensor.extract_slice(x, window=v)[unpermuted(T, p)], perm=p)[T],
         define(v, window_in_order(w, inverse(p))),
         define(w, window_in_order(v, p)),
         at_run_time(x),
         moves_data(x.type, p),
+        backwards_if=thin_axes(x.type, unpermuted(T, p)) == 0,
     )
 
 
@@ -212,6 +217,7 @@ def transpose_through_pad(
         define(new_high, in_order(high, p)),
         at_run_time(x),
         moves_data(unpermuted(T, p), p),
+        backwards_if=thin_axes(unpermuted(T, p), x) == 0,
     )
 
 
@@ -225,6 +231,7 @@ def transpose_through_tile(x: Var, m: Var, n: Var, p: Var, T: Var) -> Law:
         define(n, in_order(m, p)),
         at_run_time(x),
         moves_data(unpermuted(T, p), p),
+        backwards_if=thin_axes(unpermuted(T, p), x) == 0,
     )
 
 
