@@ -123,9 +123,9 @@ def test_the_command(capsys):
     output = capsys.readouterr().out
     assert "-0.0" in output
     assert output.endswith("0 proved, 0 tested, 1 failed\n")
-    assert main(["tosa_cast_to_same_type,tosa_cast_of_cast", "--no-proofs"]) == 0
+    assert main(["select_same,xor_twice", "--no-proofs"]) == 0
     alone = capsys.readouterr().out
-    assert main(["tosa_cast_to_same_type", "tosa_cast_of_cast", "-j", "2", "--no-proofs"]) == 0
+    assert main(["select_same", "xor_twice", "-j", "2", "--no-proofs"]) == 0
     assert capsys.readouterr().out == alone
     with pytest.raises(UsageError, match="unknown rule"):
         main(["no_such_rule"])

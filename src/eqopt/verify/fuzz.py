@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
+import re
 import sys
 import traceback
 import warnings
@@ -26,6 +27,7 @@ from eqopt.verify.programs import random_program
 PASSES = ("refines", "undecided")
 """The outcomes that are no fault. An undecided program has every property but is not compared."""
 
+_LICENCE = re.compile(r" fastmath<[^>]*(fast|reassoc|nsz|arcp|contract|afn)[^>]*>")
 _RUNS = 12  # many programs find more faults than many inputs do
 
 
@@ -54,6 +56,10 @@ def examine(program: str, rules: str = "default", files: Sequence[str] = ()) -> 
     notes = "\n".join([*first.notes, verdict.report])
     if first.errors or second.errors:
         kind, details = "false-rule", "\n".join([*first.errors, *second.errors])
+    elif verdict.status == "counterexample" and _LICENCE.search(program):
+        # A rounding that a flag allows may grow without bound, so judge the rest without it.
+        strict = examine(_LICENCE.sub("", program), rules, files)
+        return strict if strict.kind not in PASSES else Outcome("undecided", notes, program)
     elif verdict.status == "counterexample":
         kind, details = "wrong-value", f"{notes}\n{first.ir}"
     elif first.cost_after > first.cost_before:

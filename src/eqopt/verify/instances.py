@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from eqopt.egraph.binding import NUMBER, Builder, Env, bind
+from eqopt.egraph.binding import NUMBER, Builder, Chosen, Env, bind
 from eqopt.egraph.laws import Direction, Records
 from eqopt.egraph.ops import RESULT, Op
 from eqopt.egraph.patterns import (
@@ -198,7 +198,7 @@ class _Draft:
         index = self._known(pattern.attrs.get("index", ANY))
         if index is _OPEN:
             rng = self.tape.turn_to(place)
-            in_order = place[-1] if rng.random() < 0.5 else rng.randrange(8)
+            in_order = sum(place[-2:]) if rng.random() < 0.5 else rng.randrange(8)
             index = in_order % max(1, len(whole.type.parts))
         if node := self.shop.attempt(RESULT, [whole], {"index": index}, [None]):
             return node
@@ -209,47 +209,46 @@ class _Draft:
         lead_at = self._lead(items)
         lead, hint = None, type_
         if lead_at is not None:
-            item = items[lead_at]
-            if isinstance(item, Each):
-                lead = self._row(item, 0, hint, (*place, lead_at, 0), op, False)
-            elif isinstance(item, Star):
-                lead = self._run_item(item, 0, hint, (*place, lead_at, 0))
-            else:
-                lead = self._term(item, hint, (*place, lead_at), op, False)
+            lead = self._operand(items[lead_at], 0, hint, (*place, lead_at, 0), op, False)
             hint = lead.type
 
         wish = self._known_type(pattern) or (type_ if exactly else None)
         slots, inputs, attrs, result = self._signature(pattern, hint, lead_at, wish, place)
         args = []
         for (at, row), input_ in zip(slots, inputs):
-            item = items[at] if at < len(items) else None
             if lead is not None and (at, row) == (lead_at, 0):
                 args.append(lead)
-            elif item is None:
-                carried = getattr(self.env.get(key_of(pattern.op)), "operands", ())  # type: ignore[arg-type]
-                args.append(
-                    carried[row] if carried[row:] else self._leaf(input_, (*place, at, row))
-                )
-            elif isinstance(item, Each):
-                args.append(self._row(item, row, input_, (*place, at, row), op, True))
-            elif isinstance(item, Star):
-                args.append(self._run_item(item, row, input_, (*place, at, row)))
+            elif at < len(items):
+                args.append(self._operand(items[at], row, input_, (*place, at, row), op, True))
+            elif chosen := self._chosen(pattern):
+                args.append(chosen.operands[row])
             else:
-                args.append(self._term(item, input_, (*place, at), op, True))
+                args.append(self._leaf(input_, (*place, at, row)))
 
         rng = self.tape.turn_to((*place, "result"))
-        types = [self._known_type(pattern), wish, result, None]
-        if tuple(arg.type for arg in args) != inputs or rng.random() < 0.3:
-            types[2:] = None, result
+        wishes = [self._known_type(pattern), wish]
         if self.shop.nodes and rng.random() < 0.25:
             earlier = rng.choice(self.shop.nodes).type
-            types.insert(0, rng.choice((earlier, earlier, reworded(rng, result))))
-            types[:2] = types[1::-1]
-        types = [t for at, t in enumerate(types) if t is not None or at >= len(types) - 2]
+            wishes.insert(1, rng.choice((earlier, earlier, reworded(rng, result))))
+        as_sampled = tuple(arg.type for arg in args) == inputs and rng.random() < 0.7
+        types = [*filter(None, wishes), *((result, None) if as_sampled else (None, result))]
         for choice in (self.shop.echoed(rng, attrs, 0.2), attrs):
             if node := self.shop.attempt(op, args, self._settled(pattern, choice), types):
                 return node
         raise Unfit(f"no valid {op}")
+
+    def _operand(
+        self, item: Any, row: int, type_: Type, place: Place, user: Op, exactly: bool
+    ) -> Node:
+        if isinstance(item, Each):
+            return self._row(item, row, type_, place, user, exactly)
+        if isinstance(item, Star):
+            return self._run_item(item, row, type_, place)
+        return self._term(item, type_, place, user, exactly)
+
+    def _chosen(self, pattern: Pattern) -> Chosen | None:
+        """What an earlier use of the pattern's class carries along."""
+        return self.env.get(key_of(pattern.op)) if isinstance(pattern.op, OpClass) else None
 
     def _lead(self, items: Sequence[Any]) -> int | None:
         """The operand that is hardest to make to order. It is made first, and the op fits it."""
@@ -326,7 +325,7 @@ class _Draft:
         if isinstance(pattern.op, Op):
             fixed = pattern.op.all_defaults
         else:
-            fixed = getattr(self.env.get(key_of(pattern.op)), "attrs", {})
+            fixed = chosen.attrs if (chosen := self._chosen(pattern)) else {}
         settled.update({name: fixed[name] for name in fixed if name not in pattern.attrs})
         for name, item in pattern.attrs.items():
             if (value := self._known(item)) is not _OPEN:
