@@ -11,7 +11,7 @@ from eqopt.egraph.ops import Attrs, Op, Signature
 from eqopt.egraph.terms import Head, Node, leaf, make
 from eqopt.egraph.types import Type, Unfit
 from eqopt.egraph.values import Literal
-from eqopt.verify.draws import random_literal
+from eqopt.verify.draws import random_literal, random_type
 
 # A record may take for granted what MLIR's parser ensures, which a random attempt does not.
 MISFITS = (Unfit, IndexError, KeyError, ValueError, TypeError, ZeroDivisionError)
@@ -73,6 +73,8 @@ class Workshop:
 
 
 def sampled(rng: Random, op: Op, hint: Type) -> Signature | None:
+    if not (hint.width or hint.is_shaped):  # such as a TOSA shape, which no tensor may hold
+        hint = random_type(rng, dialect_of(op))
     try:
         return op.sample(rng, hint) if op.sample else None
     except Unfit:
