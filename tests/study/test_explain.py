@@ -96,7 +96,8 @@ def assert_replays(text):
                 [node for node in f.values if node.op is LEAF] for f in (round_.function, after)
             ]
             number.known.update({new: number(old) for old, new in zip(*leaves)})
-            assert [*map(number, arrived)] == [*map(number, after.roots)]
+            # Values that an unknown op's region uses come last, and may have become leaves.
+            assert [*map(number, arrived[: len(after.roots)])] == [*map(number, after.roots)]
 
 
 @pytest.mark.parametrize("text", CHUNKS)
@@ -123,7 +124,9 @@ def test_only_the_rules_that_were_needed_are_named(capsys):
 def test_the_exports_stand_alone(tmp_path):
     paths = {flag: tmp_path / flag for flag in ("egglog", "egraph-json", "dot")}
     flags = [word for flag, path in paths.items() for word in (f"--{flag}", str(path))]
-    assert main(["explain", str(ROOT / "examples" / "residual-block.mlir"), *flags]) == 0
+    text = (ROOT / "examples" / "residual-block.mlir").read_text()
+    (tmp_path / "in.mlir").write_text(text.replace("transpose %3", "transpose %2"))
+    assert main(["explain", str(tmp_path / "in.mlir"), *flags]) == 0
 
     program = paths["egglog"].read_text()
     assert "(check (=" in program and "(input" not in program

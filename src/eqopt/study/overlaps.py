@@ -42,7 +42,8 @@ def examples(direction: Direction, seed: int, effort: int = 1) -> list[Instance]
 def _awkwardness(instance: Instance) -> tuple[int, ...]:
     nodes = postorder([instance.before])
     degenerate = any(0 in (node.type.shape or ()) for node in nodes)
-    return degenerate, len(nodes), sum(len(node.type.text) for node in nodes)
+    implied = sum(node.op.write is not None for node in nodes)  # more to read once written out
+    return degenerate, len(nodes), implied, sum(len(node.type.text) for node in nodes)
 
 
 def may_overlap(direction: Direction, firings: Sequence[Instance]) -> bool:
