@@ -206,7 +206,7 @@ class Builder:
         self.env, self.spell = env, spell
 
     def value(self, item: Any) -> Any:
-        item = self._shallow(item)
+        item = self._lookup(item._name) if type(item) is Var else self._shallow(item)
         return self.term(item) if isinstance(item, Pattern) else item
 
     def _shallow(self, item: Any) -> Any:
@@ -217,6 +217,8 @@ class Builder:
             if item._function is operator.getitem:
                 return self._shallow(item._args[0])[self.value(item._args[1])]
             args = [self.value(arg) for arg in self._spliced(item._args)]
+            if not item._kwargs:
+                return item._function(*args)
             return item._function(*args, **{k: self.value(v) for k, v in item._kwargs.items()})
         if isinstance(item, OpClass):
             return self._lookup(key_of(item)).head

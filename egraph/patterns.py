@@ -260,12 +260,18 @@ def _parts(item: Any) -> tuple[Any, ...]:
     return tuple(item) if isinstance(item, (tuple, list)) else ()
 
 
-def pieces(item: Any, into_calls: bool = True) -> Iterator[Any]:
+def pieces(item: Any, into_calls: bool = True) -> list[Any]:
     """`item` and all that it is made of, inner pieces first."""
-    if into_calls or not isinstance(item, Call):
-        for part in _parts(item):
-            yield from pieces(part, into_calls)
-    yield item
+    found, stack = [], [item]
+    while stack:
+        found.append(piece := stack.pop())
+        kind = type(piece)
+        if kind in _COMPOUND and (into_calls or kind is not Call):
+            stack += _parts(piece)
+    return found[::-1]
+
+
+_COMPOUND = {Pattern, Call, Star, Each, Define, slice, tuple, list}
 
 
 def key_of(symbol: Var | OpClass) -> str:

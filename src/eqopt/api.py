@@ -24,6 +24,7 @@ from eqopt.pipeline import FalseRule, Optimiser, Progress
 from eqopt.rules.registry import select
 
 _ONE_AT_A_TIME = threading.RLock()  # runs share MLIR's context and the rules' caches
+_CHUNKS_PER_COLLECTION = 64  # the command turns the collector off
 _SEPARATOR = "\n// -----\n"
 
 
@@ -108,9 +109,12 @@ class Job:
         if not self.options.split_input_file or not isinstance(source, str):
             return self._run_source(source, name, 1)
         results = []
-        for chunk in parse.split(source):
+        for number, chunk in enumerate(parse.split(source), start=1):
+            if number % _CHUNKS_PER_COLLECTION == 0:
+                gc.collect()
             try:
-                results.append(self._run_source(chunk.text, name, chunk.first_line))
+                result = self._run_source(chunk.text, name, chunk.first_line)
+                results.append(replace(result, module=None))
             except EqoptError as error:
                 results.append(Result(errors=(str(error),)))
         return _joined(results)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import signal
@@ -49,4 +50,10 @@ def run() -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads takes 50 ms
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
-    sys.exit(main())
+    if sys.argv[1:2] and sys.argv[1] in SUBCOMMANDS:
+        sys.exit(main())
+    # The main job is short and keeps all that it makes: collecting or freeing any is time lost.
+    gc.disable()
+    status = main()
+    sys.stderr.flush()
+    os._exit(status)

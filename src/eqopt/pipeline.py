@@ -112,13 +112,12 @@ class Optimiser:
         progress.cost_before = self.cost(functions)
         places = [place for place in range(len(functions)) if place not in spared and self.enabled]
         with only_ops_of_this_mlir(self.forms):
-            while places and progress.stop_reason == SATURATED:
-                self._settle(places)
-                places = self._round(places, late=True)
+            self._settle(places)
         progress.cost_after = self.cost(functions)
         return progress
 
     def _settle(self, places: list[int]) -> None:
+        """Run rounds on each function until one leaves it unchanged."""
         rounds, may_copy = 0, True
         while places and self.progress.stop_reason == SATURATED:
             copying = may_copy and rounds >= _ROUNDS_WITHOUT_COPYING
@@ -127,7 +126,7 @@ class Optimiser:
             if copying and self.progress.stop_reason == NODE_LIMIT:
                 self.progress.stop_reason, may_copy = SATURATED, False
             else:
-                places = changed
+                places = sorted({*changed, *self._round(places, late=True)})
 
     def _round(self, places: list[int], *, copying: bool = False, late: bool = False) -> list[int]:
         """One saturation and extraction. Gives the places of the functions that changed."""

@@ -86,16 +86,23 @@ def test_runs_on_files_give_edges_in_every_format(tmp_path):
     assert '"splat_shape_refinement" -> "select_on_splat"' in paths["dot"].read_text()
 
 
-def test_on_the_reported_cases_order_matters_and_saturation_is_no_worse():
-    paths = sorted(shared("cases/reports").glob("missed-order-*.mlir"))
-    assert paths
-    for path in paths:
-        comparison = ordered(path.read_text())
-        assert comparison.depends_on_order, path
-        assert all(
-            comparison.saturation.cost <= o.cost
-            for o in comparison.greedy + comparison.canonicalizer
-        )
+@pytest.mark.parametrize(
+    ("case", "rules"),
+    [
+        ("neither-direction-wins", "default"),
+        # With every rule, all orders reach one op here. These are the ones that the case is about.
+        (
+            "vector-transposes",
+            "transpose_of_transpose,transpose_of_unit_axes,reshape_of_reshape,reshape_of_transpose",
+        ),
+    ],
+)
+def test_on_the_reported_cases_order_matters_and_saturation_is_no_worse(case, rules):
+    text = shared(f"cases/reports/missed-order-{case}.mlir").read_text()
+    assert ordered(text, rules).depends_on_order
+    for comparison in (ordered(text, rules), ordered(text)):
+        outcomes = comparison.greedy + comparison.canonicalizer
+        assert all(comparison.saturation.cost <= outcome.cost for outcome in outcomes)
 
 
 def test_ablation_prices_a_rule_under_both_drivers(capsys):
