@@ -70,7 +70,7 @@ def _reassociates(node: Node) -> bool:
 def reassociate_constants(program: Program) -> Iterator[tuple[Node, Any]]:
     """Where every op has `reassoc`, `(x * a) * b` may be `x * (a * b)`, and so for sums."""
     for node, x, literal in constant_runs(program, _reassociates):
-        numbers = doubles(literal.data).ravel().tolist()
+        numbers = [literal.scalar] if literal.is_splat else doubles(literal.array).ravel().tolist()
         if all(_is_ordinary(n, node.type) or (n == 0 and node.op is arith.addf) for n in numbers):
             yield node, node.op(x, const(literal), fastmath=_harmless(node.attrs["fastmath"]))
 
