@@ -237,7 +237,9 @@ def test_an_interrupted_batch_goes_on_where_it_was(how, tmp_path):
         stderr=terminal,
     ) as batch:
         try:
-            [waiting] = wait_until(lambda: list(tmp_path.glob("*.waiting")))
+            wait_until(lambda: batch.poll() is not None or list(tmp_path.glob("*.waiting")))
+            assert batch.returncode is None, os.read(screen, 1 << 16).decode()
+            [waiting] = tmp_path.glob("*.waiting")
             worker = psutil.Process(int(waiting.stem))
             wait_until(Path("out/first.mlir").exists)
             wait_until(
