@@ -199,16 +199,6 @@ def equal_after_same_step(x: Var, y: Var, z: Var, p: Var) -> Law:
     )
 
 
-@rule
-def equal_after_offset(x: Var, a: Var, b: Var, p: Var) -> Law:
-    """An offset moves to the other side of an equation."""
-    return improve(
-        arith.cmpi(arith.addi(x, const(a), overflow=ANY), const(b), predicate=p),
-        arith.cmpi(x, b.scalar - a.scalar, predicate=p),
-        is_equality(p),
-    )
-
-
 @computed
 def against_operand(predicate: str, bound: Head) -> int | None:
     signedness, possible = {

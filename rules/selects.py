@@ -2,8 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import Any
+
 from eqopt.egraph.ops import Op
-from eqopt.rules import Law, OpClass, Var, arith, computed, equal, improve, rule, ub
+from eqopt.rules import (
+    Law,
+    Node,
+    OpClass,
+    Program,
+    Var,
+    arith,
+    computed,
+    equal,
+    improve,
+    normal_form,
+    rule,
+    ub,
+)
 
 
 @rule
@@ -48,16 +64,19 @@ def select_on_negation(c: Var, x: Var, y: Var) -> Law:
     return equal(arith.select(arith.xori(c, 1), x, y), arith.select(c, y, x), backwards=False)
 
 
-@rule
-def select_again_if_true(c: Var, x: Var, y: Var, z: Var) -> Law:
-    """Inside the first branch, the condition holds."""
-    return improve(arith.select(c, arith.select(c, x, y), z), arith.select(c, x, z))
-
-
-@rule
-def select_again_if_false(c: Var, x: Var, y: Var, z: Var) -> Law:
-    """Inside the second branch, the condition fails."""
-    return improve(arith.select(c, x, arith.select(c, y, z)), arith.select(c, x, z))
+@normal_form(arith.select)
+def select_again(program: Program) -> Iterator[tuple[Node, Any]]:
+    """Inside a branch, the condition is known. Pairwise, a chain would take quadratic time."""
+    branches: dict[Node, tuple[Node, ...]] = {}
+    for node in program.nodes:
+        if node.op is arith.select:
+            condition, *own = node.args
+            branches[node] = tuple(
+                branches[x][side] if x in branches and x.args[0] is condition else x
+                for side, x in enumerate(own)
+            )
+            if branches[node] != node.args[1:]:
+                yield node, arith.select(condition, *branches[node])
 
 
 @rule

@@ -15,7 +15,6 @@ compare_extensions | cmpi("slt", extui(x8, i32), extui(y8, i32)) | cmpi("ult", x
 compare_extension_with_constant | cmpi("sgt", extui(x8, i32), 200), cmpi("eq", extsi(x8, i32), 200) | cmpi("ugt", x8, 200), k(0, i1) | cmpi("ult", extsi(x8, i32), 200)
 difference_is_zero | cmpi("ne", subi(x, y), 0) | cmpi("ne", x, y) | cmpi("slt", subi(x, y), 0)
 equal_after_same_step | cmpi("eq", addi(z, x), addi(y, z)) | cmpi("eq", x, y) | cmpi("ult", addi(x, z), addi(y, z))
-equal_after_offset | cmpi("eq", addi(x, 5), 2) | cmpi("eq", x, -3) | cmpi("slt", addi(x, 5), 2)
 compare_bound_with_operand | cmpi("sle", minsi(x, y), y) | k(1, i1) | cmpi("ule", minsi(x, y), y), cmpi("slt", minsi(x, y), y)
 compare_operand_with_bound | cmpi("ugt", x, ori(x, y)) | k(0, i1) | cmpi("sgt", x, ori(x, y))
 merge_comparisons | ori(cmpi("slt", x, y), cmpi("eq", x, y)) | cmpi("sle", x, y) | ori(cmpi("slt", x, y), cmpi("ugt", x, y))
