@@ -104,7 +104,7 @@ class _Simplifier:
 
     def is_droppable(self, op: ir.Operation) -> bool:
         """Whether the op matters only through its results."""
-        has_purpose = len(op.results) or len(op.regions)
+        has_purpose = bool(len(op.results) or len(op.regions))
         return has_purpose and Effect.OTHER not in self.effect_of(op) and not is_terminator(op)
 
     # Folds

@@ -22,7 +22,7 @@ MLIR_BIN = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin"))
 _TOSA = "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor)"
 _TO_LLVM = (
     f"func.func(tosa-optional-decompositions),{_TOSA},func.func(convert-elementwise-to-linalg),"
-    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+    "func.func(lower-vector-mask),one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},"
     "convert-bufferization-to-memref,convert-linalg-to-loops,"
     "func.func(lower-vector-multi-reduction),convert-vector-to-scf,memref-expand,"

@@ -30,12 +30,14 @@ IREE_DTYPES = {"i1": bool, "i8": "i1", "i32": "i4", "f16": "f2", "f32": "f4"}
 STYLES = (inputs.EDGES, inputs.PLAIN, inputs.EDGES, inputs.BITS, inputs.SMALL, inputs.POSITIVE)
 
 NEWER = [
+    *("linalg.pack", "linalg.unpack"),
     *("arith.maximumnumf", "arith.minimumnumf", "arith.subui_extended", "math.clampf"),
     *("tosa.argmin", "tosa.row_gather", "tosa.avg_pool2d_adaptive", "tosa.max_pool2d_adaptive"),
 ]
 """Ops that LLVM 22 lacks, or lowers wrongly. IREE runs them, which is slow."""
 
 NOT_RUN = {
+    "builtin.unrealized_conversion_cast": "it has no meaning of its own",
     **dict.fromkeys(("arith.flush_denormals", "math.isinf", "math.isnormal"), "neither lowers it"),
     "arith.convertf": "LLVM 22 lacks it, and IREE's runtime takes no bf16 from numpy",
     "vector.vscale": "x86 has no scalable vectors",
@@ -49,8 +51,16 @@ NOT_RUN = {
 }
 """The records that neither executor can run, with the reason."""
 
-# TOSA lets either zero be the maximum of the two, and LLVM picks by instruction.
-EITHER_ZERO = ("tosa.max", "tosa.min", "tosa.reduce_max", "tosa.reduce_min", "tosa.clamp")
+# Either zero may be the maximum of the two, and LLVM picks by instruction.
+EITHER_ZERO = (
+    "arith.maxnumf",
+    "arith.minnumf",
+    "tosa.max",
+    "tosa.min",
+    "tosa.reduce_max",
+    "tosa.reduce_min",
+    "tosa.clamp",
+)
 
 
 def has_subnormals(array):
@@ -61,14 +71,14 @@ def has_subnormals(array):
 def lowering_is_wrong(head, arguments):
     """Why the executor is no judge of this run, if it is not. The op's specification is."""
     name, arrays = head.op.name, [value.data for value in arguments]
-    if name in ("arith.addf", "arith.subf", "arith.mulf", "arith.divf") and head.attrs.get(
-        "rounding"
-    ):
+    if head.attrs.get("rounding"):
         return "it drops the rounding mode"
     if name == "index.ceildivs" and arrays[0] == -(2**63):
         return "it negates the dividend, which overflows"
     if name == "vector.create_mask" and any(abs(int(bound)) >= 2**31 for bound in arrays):
         return "it cuts the bounds to 32 bits"
+    if name in ("arith.minimumf", "arith.maximumf") and "nnan" in head["fastmath"]:
+        return "it loses the sign of a zero" if not arrays[0].all() else None
     if name == "vector.fma" and head.type.width < 32:
         return "it rounds the product"
     if name in NEWER and any(map(has_subnormals, arrays)):
@@ -145,7 +155,11 @@ def leeway_of(head):
     widths = [t.width for t in (head.type, *head.inputs) if t.is_float]
     if widths and (not head.op.exact(head) or flags - {"nnan", "ninf", "nsz"}):
         return Leeway({64: 1e-12, 32: 1e-5}.get(min(widths), 0.04))
-    return Leeway(ignores_zero_sign="nsz" in flags or head.op.name.startswith(EITHER_ZERO))
+    either = head.op.name.startswith(EITHER_ZERO) or head.attrs.get("kind") in (
+        "maxnumf",
+        "minnumf",
+    )
+    return Leeway(ignores_zero_sign="nsz" in flags or either)
 
 
 def compare(ops, attempt=0):

@@ -119,6 +119,31 @@ PROGRAMS = {
         %flat = memref.collapse_shape %m [[0, 1]] : {M} into memref<12xf32>
         %x = memref.load %flat[%n] : memref<12xf32>\n memref.store %x, %m[%c2, %n] : {M}"""
     ),
+    "masked accesses": in_memory(
+        f"""%k = vector.create_mask %n : vector<3xi1>\n%p = vector.broadcast %one : f32 to vector<3xf32>
+        %o = arith.constant dense<[3, 0, 2]> : vector<3xi32>
+        %a = vector.gather %m[%c1, %c0] [%o], %k, %p : {M}, vector<3xi32>, vector<3xi1>, vector<3xf32> into vector<3xf32>
+        %b = vector.maskedload %m[%c0, %c1], %k, %a : {M}, vector<3xi1>, vector<3xf32> into vector<3xf32>
+        %odd = arith.constant dense<[true, false, true]> : vector<3xi1>
+        %c = vector.expandload %m[%c2, %c0], %odd, %b : {M}, vector<3xi1>, vector<3xf32> into vector<3xf32>
+        vector.compressstore %m[%c0, %c0], %odd, %a : {M}, vector<3xi1>, vector<3xf32>
+        vector.maskedstore %m[%c1, %c1], %k, %b : {M}, vector<3xi1>, vector<3xf32>
+        vector.scatter %m[%c2, %c0] [%o], %k, %c : {M}, vector<3xi32>, vector<3xi1>, vector<3xf32>"""
+    ),
+    "vector.mask": in_memory(
+        f"""%k = vector.create_mask %n, %c1 : vector<3x2xi1>
+        %x = vector.mask %k {{ vector.transfer_read %m[%c0, %c1], %one {{permutation_map = affine_map<(i, j) -> (j, i)>}} : {M}, vector<2x3xf32> }} : vector<3x2xi1> -> vector<2x3xf32>
+        vector.transfer_write %x, %m[%c1, %c0] : vector<2x3xf32>, {M}"""
+    ),
+    "contraction": (
+        """%a = arith.constant dense<[[1, 2, 3], [4, 5, -6]]> : vector<2x3xi32>
+        %b = arith.constant dense<[[7, 8, 9], [10, 11, 12]]> : vector<2x3xi32>
+        %k = arith.index_cast %n : index to i32\n%c = vector.broadcast %k : i32 to vector<2x2xi32>
+        %r = vector.contract {iterator_types = ["parallel", "parallel", "reduction"], indexing_maps = [
+          affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (j, k)>, affine_map<(i, j, k) -> (j, i)>]}
+          %a, %b, %c : vector<2x3xi32>, vector<2x3xi32> into vector<2x2xi32>""",
+        "vector<2x2xi32>",
+    ),
     "transfers": in_memory(
         f"""%x = vector.transfer_read %m[%n, %c1], %one {{permutation_map = affine_map<(i, j) -> (j, i)>}} : {M}, vector<2x3xf32>
         vector.transfer_write %x, %m[%c0, %n] : vector<2x3xf32>, {M}"""

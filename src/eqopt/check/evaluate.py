@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eqopt.check import control, memory, structured, tiles
+from eqopt.check import control, memory, structured, vectors
 from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
 from eqopt.egraph.types import Unfit
 from eqopt.egraph.values import TooLarge, Undefined, Value
 
-_HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS, **tiles.HANDLERS}
+_HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS, **vectors.HANDLERS}
 
 RETURNED, UNDEFINED, ABORTED, EXHAUSTED, UNSUPPORTED = (
     "returns",
@@ -35,6 +35,8 @@ class Outcome:
     outputs: dict[str, Value | Token] = field(default_factory=dict)
     """Results, and what is left in memref arguments and globals, each under a label."""
     events: list[Event] = field(default_factory=list)
+    culprit: Step | None = None
+    """The op at which it ended early."""
     steps: int = 0
     visited: set[Block] = field(default_factory=set)
 
@@ -55,6 +57,7 @@ def evaluate(
     outcome = Outcome(RETURNED, events=machine.events, visited=machine.visited)
 
     def end(ending: str, reason: object) -> None:
+        outcome.culprit = machine.current
         outcome.ending, outcome.reason = ending, f"{machine.current or 'the call'}: {reason}"
 
     try:

@@ -98,7 +98,7 @@ class Inputs:
         return values
 
     def _pick(self, options: Sequence[Any]) -> Any:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]
 
     def _extent(self) -> int:
         return int(self._pick(self._pick(((1, 2, 3), (0, 1, 2, 3, 4, 5, 6), self.extents))))
@@ -204,7 +204,7 @@ def _integers(
         data = rng.integers(-(2**63), 2**63, size)
         for _ in range((width - 1) // 64):
             data = (data.astype(object) << 64) + rng.integers(0, 2**63, size).astype(object)
-        return wrap(data, width) >> rng.choice((0, 0, rng.integers(width))).item()
+        return wrap(data, width) >> (int(rng.integers(width)) if rng.random() < 0.3 else 0)
     own = [n for n in constants if isinstance(n, int)]
     near = [n + d for n in own for d in (0, 1, -1)]
     near += [-n for n in near] + [2 ** (width - 1) - n for n in near]

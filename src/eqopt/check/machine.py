@@ -30,7 +30,7 @@ Handler = Callable[["Machine", Step, Frame, list[Any]], Sequence[Held]]
 """From an op's operands to its results."""
 
 _FLOW = {
-    *(f"{dialect}.yield" for dialect in ("affine", "linalg", "scf", "tensor", "tosa")),
+    *(f"{dialect}.yield" for dialect in ("affine", "linalg", "scf", "tensor", "tosa", "vector")),
     *("cf.br", "cf.cond_br", "cf.switch", "func.return", "memref.alloca_scope.return"),
     *("scf.condition", "scf.reduce", "scf.reduce.return", "ub.unreachable"),
     *("scf.forall.in_parallel", "tensor.parallel_insert_slice"),
@@ -109,6 +109,7 @@ class Machine:
 
     def execute(self, step: Step, frame: Frame) -> None:
         self.count(step)
+        results: Sequence[Held]
         if step.node:
             for node in step.implied:
                 frame[node] = self.compute(node.head, [frame[arg] for arg in node.args])

@@ -12,7 +12,7 @@ from eqopt.check.machine import Frame, Handler, Machine, integer, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
 from eqopt.egraph.types import DYNAMIC, Type
-from eqopt.egraph.values import Undefined, Unsupported, Value, all_poison, moved
+from eqopt.egraph.values import Undefined, Unsupported, Value, all_poison
 from eqopt.frontend.bindings import ir
 
 HANDLERS: dict[str, Handler] = {}
@@ -140,7 +140,8 @@ def _regroup(machine: Machine, step: Step, buffer: Buffer, *dynamic: Value) -> H
     view = buffer.view(lambda data: data.reshape(shape))
     if view.data.size and not np.may_share_memory(view.data, buffer.data):
         raise Undefined("the collapsed dimensions are not contiguous")
-    return _cast(machine, step, view)
+    _cast(machine, step, view)
+    return view
 
 
 @_means("memref.transpose")
@@ -192,61 +193,6 @@ def _read_variable(machine: Machine, step: Step) -> Held:
 @_means("tosa.variable_write")
 def _write_variable(machine: Machine, step: Step, value: Value) -> None:
     _copy(machine, step, value, _global(machine, step))
-
-
-def _lanes(
-    step: Step,
-    buffer: Buffer,
-    shape: tuple[int, ...],
-    operands: Sequence[Value],
-    mask: Value | None,
-) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
-    """Which lanes of a vector access touch memory, and where."""
-    rank = buffer.data.ndim
-    minor = list(range(rank - len(shape), rank))
-    axes = minor
-    if "permutation_map" in step.attributes:  # -1 for a dimension that is broadcast
-        axes = [n - 1 for n in map_of(step.attributes["permutation_map"])(range(1, rank + 1))]
-    if (
-        not rank
-        or len(shape) > rank + axes.count(-1)
-        or (mask and axes != sorted(set(axes) - {-1}))
-    ):
-        raise Unsupported("this form of the op")
-    if mask and mask.mask.any():
-        raise Undefined("a mask is poison")
-    active = np.ones(shape, bool) if mask is None else mask.data.reshape(shape) != 0
-    position = [np.full(shape, index.index()) for index in operands[:rank]]
-    promised = step.attributes.get("in_bounds", [True] * len(shape))
-    for axis, offsets, in_bounds in zip(axes, np.indices(shape), promised):
-        if axis >= 0:
-            position[axis] = position[axis] + offsets
-            if not in_bounds:
-                active = active & (position[axis] < buffer.data.shape[axis])
-    return active, within([index[active] for index in position], buffer.data.shape)
-
-
-@_means("vector.load", "vector.transfer_read")
-def _load_vector(machine: Machine, step: Step, source: Any, *operands: Value) -> Held:
-    buffer = source if isinstance(source, Buffer) else Buffer.holding(source)
-    type_, (padding, mask, *_) = step.results[0].type, (*operands[buffer.data.ndim :], None, None)
-    active, where = _lanes(step, buffer, type_.dims, operands, mask)
-    result = Buffer.holding(all_poison(type_, type_.dims))
-    if padding:
-        result.write(padding)
-    result.write(buffer.read(where), active)
-    return result.read()
-
-
-@_means("vector.store", "vector.transfer_write")
-def _store_vector(
-    machine: Machine, step: Step, value: Value, target: Any, *operands: Value
-) -> Held:
-    buffer = target if isinstance(target, Buffer) else Buffer.holding(target)
-    mask, *_ = (*operands[buffer.data.ndim :], None)
-    active, where = _lanes(step, buffer, value.data.shape, operands, mask)
-    buffer.write(moved(lambda data: data[active], value), where)
-    return buffer.read() if step.results else buffer
 
 
 @_means("arith.select")

@@ -24,7 +24,7 @@ from eqopt.check.evaluate import (
 from eqopt.check.freedom import Freedom
 from eqopt.check.inputs import BITS, EDGES, MODERATE, PLAIN, POISON, POSITIVE, SMALL
 from eqopt.check.machine import ELEMENTS_PER_STEP, MOST_ELEMENTS, MOST_STEPS, is_foreign
-from eqopt.check.program import Name, Program, Step
+from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.refinement import difference, show
 from eqopt.check.state import Token
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
@@ -37,6 +37,7 @@ _LEAST_RUNS = 3
 _ATTEMPTS_PER_RUN = 3
 _STEPS_PER_RUN = 300  # on average; a larger program gets fewer runs
 _STEPS_OF_A_SHORT_RUN = 5000  # many inputs make a loop endless, so runs start on a short budget
+_STEPS_OF_A_LARGE_PROGRAM = 100_000  # after these, one input will do
 _LONG_RUNS = 1  # how often the whole budget may be used up
 _STYLES = (PLAIN, SMALL, EDGES, POSITIVE, EDGES, BITS, EDGES, EDGES, POISON)
 
@@ -62,7 +63,8 @@ class Trials:
         self.skipped: Counter[str] = Counter()
         self.reasons: dict[str, str] = {}
         self.obstacles: dict[str, None] = {}
-        self.visited: set[object] = set()
+        self.stumbles: dict[Step | None, Outcome] = {}  # where BEFORE could not be evaluated
+        self.visited: set[Block] = set()
 
     def run(self) -> Verdict:
         if any(t.is_ranked and math.prod(map(abs, t.dims)) > MOST_ELEMENTS for t in self.types):
@@ -107,7 +109,7 @@ class Trials:
         if self.skipped[UNSUPPORTED] > 8 + 4 * self.compared:
             return True
         budget = self.runs * _STEPS_PER_RUN
-        if self.compared and self.spent > 2 * MOST_STEPS:
+        if self.compared and self.spent > max(_STEPS_OF_A_LARGE_PROGRAM, budget):
             return True
         if self.compared < _LEAST_RUNS:
             is_spent = self.spent > 20 * budget and attempts >= 3 * _LEAST_RUNS
@@ -130,7 +132,7 @@ class Trials:
             if limit == MOST_STEPS or old.ending not in self.reasons:
                 self.reasons[old.ending] = old.reason
             if old.ending == UNSUPPORTED:
-                self.obstacles[f"BEFORE {old}"] = None
+                self.stumbles[old.culprit] = old
             if old.ending != ABORTED:
                 return old, None
         new = evaluate(self.after, self.name, arguments, 20 * (_STEPS_OF_A_SHORT_RUN + old.steps))
@@ -204,6 +206,12 @@ class Trials:
         )
 
     def _conclude(self) -> Verdict:
+        ran = {step for block in self.visited for step in block.steps}
+        for step, outcome in self.stumbles.items():
+            if step in ran:
+                self.notes.append(f"on some other inputs BEFORE {outcome}")
+            else:
+                self.obstacles[f"BEFORE {outcome}"] = None
         unknown = unknown_steps(self.before, self.name) + unknown_steps(self.after, self.name)
         gaps = {step.name: str(step) for step in reversed(unknown)}
         for program, steps in ((self.before, self.steps), (self.after, self.new_steps)):
