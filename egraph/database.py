@@ -28,7 +28,7 @@ PRELUDE = """(sort Term)
 (constructor Id (i64) Term)
 (relation Better (Term Term))
 (relation LoadBetter (i64 i64))
-(ruleset load) (ruleset ask) (ruleset clear) (ruleset apply)
+(ruleset load) (ruleset ask) (ruleset clear) (ruleset apply) (ruleset empty)
 (rule ((LoadBetter a b)) ((Better (Id a) (Id b))) :ruleset load)"""
 
 
@@ -58,6 +58,7 @@ class Database:
         self.unmatched: list[Node] = []  # leaves, and ops too wide for a table
         self._head_numbers: dict[Head, int] = {}
         self._loaders: set[str] = set()
+        self._emptied: set[str] = set()
         self._commands = [PRELUDE]
         self._rows: dict[str, list[Sequence[int]]] = defaultdict(list)
 
@@ -123,13 +124,27 @@ class Database:
             for file in files:
                 os.unlink(file)
 
+    def empty(self) -> None:
+        """Delete the terms. Declarations and the numbers of heads stay."""
+        widths = {"Id": 1, "Better": 2, "LoadBetter": 2}
+        for (_, arity), table in self.tables.items():
+            widths[table] = 1 + arity
+            if table in self._loaders:
+                widths[f"Load_{table}"] = 2 + arity
+        for name in [name for name in widths if name not in self._emptied]:
+            row = f"({name}{''.join(f' a{i}' for i in range(widths[name]))})"
+            self.declare(f"(rule ({row}) ((delete {row})) :ruleset empty)")
+        self._emptied.update(widths)
+        self.run("(run empty 1)")
+        self.ids, self.unmatched = {}, []
+
     def rows(self) -> dict[str, Any]:
         """A copy of every table, by name. Only the rows that are asked for become objects."""
         return self.egglog.freeze().functions
 
     def links(self) -> set[Link]:
         functions = self.rows()
-        rows = {table: functions[name].rows for table, name in self.tables.items()}
+        rows = {t: some for t, name in self.tables.items() if (some := functions[name].rows)}
         tables_of: dict[Any, set[Table]] = defaultdict(set)
         for table, some in rows.items():
             for row in some:

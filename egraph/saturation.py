@@ -25,6 +25,10 @@ ITERATION_LIMIT = "iteration-limit"
 TIMEOUT = "timeout"
 FALSE_RULE = "false-rule"
 
+# Beyond these, what earlier programs left behind slows each iteration by more than it saves.
+_LARGEST_REUSED = 2000
+_MOST_REUSED_QUERIES = 600
+
 _SURVEYS = {8**power for power in range(1, 8)}
 
 # Most matches build nothing new, but this many for each node allowed would overrun the budget.
@@ -58,6 +62,7 @@ class Saturation:
         self.fired: Counter[str] = Counter()
         self.iterations = 0
         self.size = 0
+        self._saturated = False
         self._met: set[Table] = set()
         self._shapes: list[Shape] = []
         self._asked: dict[Shape, int] = {}  # how many directions it had when last declared
@@ -68,6 +73,23 @@ class Saturation:
         self._productive: set[str] = set()
         if copying:
             self.database.declare(_COPYING)
+
+    @property
+    def is_worth_reusing(self) -> bool:
+        """Declaring queries is most of the work on a small program, and the next needs the same."""
+        heads = self.database.heads
+        return (
+            self._saturated
+            and not self.copying
+            and self.size + len(heads) < _LARGEST_REUSED
+            and len(self._shapes) + len(self._recipes) < _MOST_REUSED_QUERIES
+            and all(head.literal is None or head.literal.is_small for head in heads)
+        )
+
+    def empty(self) -> None:
+        """Make room for another program. Queries and answers stay."""
+        self.database.empty()
+        self.fired, self.iterations, self.size, self._saturated = Counter(), 0, 0, False
 
     def add(self, nodes: Sequence[Node]) -> None:
         self.database.load(nodes)
@@ -97,6 +119,7 @@ class Saturation:
             if not surveyed and (not changed or self.iterations in _SURVEYS):
                 changed, surveyed = self._declare_shapes() or changed, True
             if not changed:
+                self._saturated = True
                 return SATURATED
             if time.monotonic() > budget.deadline:
                 return TIMEOUT

@@ -15,6 +15,7 @@ from eqopt.egraph.extract import Choice, Solver, extract
 from eqopt.egraph.guard import Witnessed, differ, find_clash
 from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
 from eqopt.egraph.saturation import (
+    ITERATION_LIMIT,
     NODE_LIMIT,
     SATURATED,
     TIMEOUT,
@@ -60,6 +61,10 @@ class Progress:
     rounds: int = 0
     iterations: int = 0
     nodes: int = 0
+
+
+_IDLE: dict[Oracle, Saturation] = {}
+"""The last small e-graph, for the next round or module to take over."""
 
 
 @lru_cache(maxsize=4)
@@ -131,9 +136,16 @@ class Optimiser:
     def _round(self, places: list[int], *, copying: bool = False, late: bool = False) -> list[int]:
         """One saturation and extraction. Gives the places of the functions that changed."""
         functions = [self.functions[place] for place in places]
-        saturation = self.new_saturation(_oracle_for(()) if late else self.oracle, copying)
+        oracle, reason = _oracle_for(()) if late else self.oracle, self.progress.stop_reason
+        is_reused = oracle in _IDLE and not copying
+        saturation = self.new_saturation(oracle, copying)
         try:
             snapshot = self.saturate(saturation, functions, late=late)
+            if is_reused and self.progress.stop_reason in (NODE_LIMIT, ITERATION_LIMIT):
+                # Short of a fixed point, the result would depend on what ran here before.
+                self.progress.stop_reason = reason
+                saturation = self.new_saturation(oracle, copying)
+                snapshot = self.saturate(saturation, functions)
         except Contradiction as clash:
             clash.rules = clash.rules or sorted(saturation.fired)
             raise FalseRule(self._blame(places, copying, clash)) from None
@@ -153,12 +165,19 @@ class Optimiser:
             progress.rules_fired += folds
             if self.functions[place] is not function:
                 changed.append(place)
+        if not late and type(saturation) is Saturation and saturation.is_worth_reusing:
+            _IDLE.clear()
+            _IDLE[oracle] = saturation
         if changed and time.monotonic() > self.deadline:
             progress.stop_reason = TIMEOUT
         return changed
 
     def new_saturation(self, oracle: Oracle, copying: bool) -> Saturation:
-        return Saturation(oracle, copying=copying)
+        idle = None if copying else _IDLE.pop(oracle, None)
+        if idle is None:
+            return Saturation(oracle, copying=copying)
+        idle.empty()
+        return idle
 
     def rewrite(
         self, function: Function, saturation: Saturation, slots: Slots, choice: Choice
