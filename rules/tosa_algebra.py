@@ -18,7 +18,6 @@ from eqopt.rules import (
     Var,
     computed,
     const,
-    equal,
     improve,
     rule,
 )
@@ -112,13 +111,13 @@ def associates(head: Head, x: Node, result: Type) -> bool:
 @rule
 def tosa_identity(x: Var) -> Law:
     """It gives its operand."""
-    return equal(tosa.identity(x)[x.type], x)
+    return improve(tosa.identity(x), x)
 
 
 @rule
 def tosa_unit_operand(x: Var, c: Var) -> Law:
     """The unit of an op changes nothing. That of float addition is -0.0, not 0.0."""
-    return equal(WithUnit(x, const(c))[x.type], x, is_unit(WithUnit, c), covers(x, c))
+    return improve(WithUnit(x, const(c)), x, is_unit(WithUnit, c), covers(x, c))
 
 
 @rule
@@ -142,7 +141,7 @@ def tosa_same_operands(x: Var) -> Law:
 @rule
 def tosa_idempotent(x: Var) -> Law:
     """Choosing between a value and itself."""
-    return equal(Lattice(x, x)[x.type], x)
+    return improve(Lattice(x, x), x)
 
 
 @rule

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqopt.rules import Law, OpClass, Var, const, equal, improve, rule
+from eqopt.rules import Law, OpClass, Var, const, improve, rule
 from eqopt.rules.ops import tosa
 
 Reduce = OpClass("reduce", lambda op: "reduce" in op.traits and op.name.startswith("tosa."))
@@ -13,7 +13,7 @@ Position = OpClass("position", tosa.argmax, tosa.argmin)
 def tosa_reduce_unit_axis(x: Var, axis: Var) -> Law:
     """There is one element to reduce. But a float sum starts from 0.0, which hides a -0.0."""
     is_exact = ~x.type.is_float | (Reduce.op != tosa.reduce_sum)
-    return equal(Reduce(x, axis=axis)[x.type], x, x.type.dims[axis] == 1, is_exact)
+    return improve(Reduce(x, axis=axis), x, x.type.dims[axis] == 1, is_exact)
 
 
 @rule(pack="fast-math")
@@ -51,7 +51,7 @@ def tosa_position_on_unit_axis(x: Var, axis: Var) -> Law:
 @rule
 def tosa_reverse_unit_axis(x: Var, axis: Var) -> Law:
     """One element has one order."""
-    return equal(tosa.reverse(x, axis=axis)[x.type], x, x.type.dims[axis] == 1)
+    return improve(tosa.reverse(x, axis=axis), x, x.type.dims[axis] == 1)
 
 
 @rule

@@ -16,7 +16,6 @@ from eqopt.rules import (
     Var,
     computed,
     const,
-    equal,
     improve,
     rule,
 )
@@ -85,7 +84,7 @@ def direct_cast(x: Node, inner: Head, outer: Head) -> Any:
 @rule
 def tosa_cast_to_same_type(x: Var) -> Law:
     """There is nothing to convert."""
-    return equal(tosa.cast(x, input_unsigned=ANY)[x.type], x)
+    return improve(tosa.cast(x, input_unsigned=ANY), x)
 
 
 @rule
