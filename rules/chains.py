@@ -13,7 +13,23 @@ from typing import Any
 
 from eqopt.egraph.ops import Op
 from eqopt.egraph.terms import Head, make
-from eqopt.rules import Literal, Node, Program, Type, Unfit, arith, const, normal_form
+from eqopt.rules import (
+    ANY,
+    Law,
+    Literal,
+    Node,
+    OpClass,
+    Program,
+    Type,
+    Unfit,
+    Var,
+    arith,
+    computed,
+    const,
+    improve,
+    normal_form,
+    rule,
+)
 from eqopt.rules.folding import fold
 
 Sum = dict[Node | None, int]
@@ -206,6 +222,25 @@ def merge_constant_operands(program: Program) -> Iterator[tuple[Node, Any]]:
     """These ops are associative and commutative once their overflow flags are dropped."""
     for node, x, literal in constant_runs(program, lambda node: node.op in _ASSOCIATIVE):
         yield node, node.op(x, const(literal))
+
+
+Associative = OpClass("associative", *_ASSOCIATIVE)
+Rearrange = OpClass("rearrange", lambda op: op.traits & {"reshape", "regroup", "transpose"})
+
+
+@computed
+def merged_splats(op: Op, first: Literal, second: Literal) -> Literal:
+    return _merged(op, Literal.of(second.type, first.scalar), second)
+
+
+@rule
+def merge_constants_across_reshape(x: Var, c: Var, d: Var, T: Var) -> Law:
+    """A uniform constant is the same in any layout. Overflow flags are dropped."""
+    inner = Associative(x, const(c), overflow=ANY)
+    return improve(
+        Associative(Rearrange(inner)[T], const(d), overflow=ANY),
+        Associative.op(Rearrange(x)[T], const(merged_splats(Associative.op, c, d))),
+    )
 
 
 def leaves(root: Node, inner: set[Node]) -> list[Node]:

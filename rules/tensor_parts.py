@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from eqopt.egraph.binding import same
+from eqopt.egraph.ops import Op
+from eqopt.egraph.terms import make
 from eqopt.rules import (
     ANY,
     DYNAMIC,
@@ -14,6 +18,7 @@ from eqopt.rules import (
     Literal,
     Node,
     OpClass,
+    Program,
     Type,
     Unfit,
     Var,
@@ -22,12 +27,16 @@ from eqopt.rules import (
     each,
     equal,
     improve,
+    normal_form,
     rule,
 )
 from eqopt.rules.ops import tensor
 from eqopt.rules.ops.extents import Mixed, Window, filled
 from eqopt.rules.ops.tensor_moves import kept_axes
 from eqopt.rules.static_shapes import parted
+
+_MOST_WRITES = 256
+"""How far back a read looks, so that long chains take linear time."""
 
 Unary = OpClass("unary", lambda op: op.lanes == 1 and op.name.startswith(("arith.", "math.")))
 
@@ -58,20 +67,30 @@ def tensor_extract_inserted(v: Var, x: Var, position: Var) -> Law:
     return improve(tensor.extract(tensor.insert(v, x, *position), *position), v)
 
 
-@computed
-def differ(these: Sequence[Node], those: Sequence[Node]) -> bool:
-    return any(a.literal is not b.literal for a, b in zip(these, those))
+def _reads_past_writes(
+    program: Program, read: Op, write: Op, misses: Callable[[Node, Node], bool]
+) -> Iterator[tuple[Node, Any]]:
+    """Each read, from the tensor before the writes that miss it."""
+    for node in program.nodes:
+        if node.op is read:
+            source = node.args[0]
+            for _ in range(_MOST_WRITES):
+                if source.op is not write or not misses(source, node):
+                    break
+                source = source.args[1]
+            if source is not node.args[0]:
+                yield node, read(source, *node.args[1:], **node.attrs)
 
 
-@rule
-def tensor_extract_past_insert(v: Var, x: Var, written: Var, read: Var, c: Var, d: Var) -> Law:
+def _is_elsewhere(write: Node, read: Node) -> bool:
+    pairs = zip(write.args[2:], read.args[1:])
+    return any(a.literal and b.literal and a.literal is not b.literal for a, b in pairs)
+
+
+@normal_form(tensor.extract, tensor.insert)
+def tensor_extract_past_insert(program: Program) -> Iterator[tuple[Node, Any]]:
     """Writing one element leaves the others as they were."""
-    inserted = tensor.insert(v, x, *each(const(c).named(written), c, written))
-    return improve(
-        tensor.extract(inserted, *each(const(d).named(read), d, read)),
-        tensor.extract(x, *read),
-        differ(written, read),
-    )
+    return _reads_past_writes(program, tensor.extract, tensor.insert, _is_elsewhere)
 
 
 @rule
@@ -102,22 +121,18 @@ def extract_slice_inserted(part: Var, x: Var, places: Var, w: Var) -> Law:
     return improve(tensor.extract_slice(inserted, *places, window=w), part)
 
 
-@computed
-def disjoint(first: Window, second: Window) -> bool:
+def _is_disjoint(write: Node, read: Node) -> bool:
     def ends_before(a: Sequence[Any], b: Sequence[Any]) -> bool:
         return None not in (*a, *b) and a[0] + (a[1] - 1) * a[2] < b[0]
 
-    return any(ends_before(a, b) or ends_before(b, a) for a, b in zip(zip(*first), zip(*second)))
+    axes = zip(zip(*write.attrs["window"]), zip(*read.attrs["window"]))
+    return any(ends_before(a, b) or ends_before(b, a) for a, b in axes)
 
 
-@rule
-def extract_slice_past_insert(part: Var, x: Var, written: Var, read: Var, v: Var, w: Var) -> Law:
+@normal_form(tensor.extract_slice, tensor.insert_slice)
+def extract_slice_past_insert(program: Program) -> Iterator[tuple[Node, Any]]:
     """Writing one slice leaves those that it does not meet as they were."""
-    return improve(
-        tensor.extract_slice(tensor.insert_slice(part, x, *written, window=v), *read, window=w),
-        tensor.extract_slice(x, *read, window=w),
-        disjoint(v, w),
-    )
+    return _reads_past_writes(program, tensor.extract_slice, tensor.insert_slice, _is_disjoint)
 
 
 @rule
@@ -168,29 +183,39 @@ def _times(a: Any, b: Any) -> Any:
     return b if a == 1 else a
 
 
-def _sliced(x: Node, window: Sequence[Sequence[Any]]) -> Any:
+def _merged_chains(
+    program: Program, op: Op, merge: Callable[[Node, Node], Node]
+) -> Iterator[tuple[Node, Any]]:
+    """Each op with all those before it. Merging pair by pair would make every run of a chain."""
+    merged: dict[Node, Node] = {}
+    for node in program.nodes:
+        if node.op is op and node.args[0].op is op:
+            for inner in filter(None, (merged.get(node.args[0]), node.args[0])):
+                with suppress(Unfit):
+                    merged[node] = merge(inner, node)
+                    yield node, merged[node]
+                    break
+
+
+def _sliced(x: Node, window: Sequence[Sequence[Any]], result: Type) -> Node:
     numbers, operands = parted(window)
-    return tensor.extract_slice(x, *operands, window=Window(*numbers))
+    return make(tensor.extract_slice, (x, *operands), result, window=Window(*numbers))
 
 
-@computed
-def one_slice(x: Node, inner: Node, outer: Node) -> Any:
+def _one_slice(inner: Node, outer: Node) -> Node:
     window = inner.attrs["window"]
     offsets, sizes, strides = map(list, filled(window, inner.args[1:]))
     within = filled(outer.attrs["window"], outer.args[1:])
     for axis, offset, size, stride in zip(kept_axes(window.sizes, inner.type), *within):
         offsets[axis] = _plus(offsets[axis], _times(offset, strides[axis]))
         sizes[axis], strides[axis] = size, _times(stride, strides[axis])
-    return _sliced(x, (offsets, sizes, strides))
+    return _sliced(inner.args[0], (offsets, sizes, strides), outer.type)
 
 
-@rule
-def extract_slice_of_slice(x: Var, places: Var, more: Var, inner: Var, outer: Var) -> Law:
+@normal_form(tensor.extract_slice)
+def extract_slice_of_slice(program: Program) -> Iterator[tuple[Node, Any]]:
     """Offsets add and strides multiply."""
-    first = tensor.extract_slice(x, *places, window=ANY).named(inner)
-    return improve(
-        tensor.extract_slice(first, *more, window=ANY).named(outer), one_slice(x, inner, outer)
-    )
+    return _merged_chains(program, tensor.extract_slice, _one_slice)
 
 
 def _slice_within(x: Node, start: Mixed, outer: Node) -> Any:
@@ -204,7 +229,7 @@ def _slice_within(x: Node, start: Mixed, outer: Node) -> Any:
         offsets[axis] -= low
         if not 0 <= offsets[axis] <= offsets[axis] + (sizes[axis] - 1) * strides[axis] < extent:
             return None
-    return _sliced(x, (offsets, sizes, strides))
+    return _sliced(x, (offsets, sizes, strides), outer.type)
 
 
 @computed
@@ -261,20 +286,18 @@ def tensor_pad_by_nothing(x: Var, rest: Var, low: Var, high: Var, Root: Var) -> 
     )
 
 
-@computed
-def one_pad(x: Node, inner: Node, outer: Node) -> Any:
+def _one_pad(inner: Node, outer: Node) -> Node:
+    if not same(inner.args[1], outer.args[1]) or inner.attrs["nofold"] or outer.attrs["nofold"]:
+        raise Unfit("the borders differ")
     first, second = (filled((n.attrs["low"], n.attrs["high"]), n.args[2:]) for n in (inner, outer))
     (low, high), amounts = parted([list(map(_plus, a, b)) for a, b in zip(first, second)])
-    return tensor.pad(x, inner.args[1], *amounts, low=low, high=high)
+    return make(tensor.pad, (*inner.args[:2], *amounts), outer.type, low=low, high=high)
 
 
-@rule
-def tensor_pad_of_pad(x: Var, v: Var, amounts: Var, more: Var, inner: Var, outer: Var) -> Law:
+@normal_form(tensor.pad)
+def tensor_pad_of_pad(program: Program) -> Iterator[tuple[Node, Any]]:
     """Two borders of one value are one border."""
-    first = tensor.pad(x, v, *amounts, low=ANY, high=ANY).named(inner)
-    return improve(
-        tensor.pad(first, v, *more, low=ANY, high=ANY).named(outer), one_pad(x, inner, outer)
-    )
+    return _merged_chains(program, tensor.pad, _one_pad)
 
 
 @rule

@@ -101,6 +101,8 @@ def product(extents: Sequence[int]) -> int:
 
 def checked(head: Head, shape: Sequence[int]) -> tuple[int, ...]:
     """A result's run-time shape, which must be one that its type allows."""
+    if head.type.element.is_shaped:
+        raise Unsupported("a tensor of vectors")
     if min(shape, default=0) < 0 or not erases(tensor_of(shape, INDEX), head.type):
         raise Undefined(f"a {head.type} cannot have the shape {list(shape)}")
     if math.prod(max(extent, 1) for extent in shape) > _LARGEST_RESULT:

@@ -31,6 +31,7 @@ from eqopt.egraph.values import (
 from eqopt.rules.ops.extents import (
     are_indices,
     blurred,
+    checked,
     fitting,
     is_ranked_tensor,
     random_shape,
@@ -236,9 +237,10 @@ generate = Op(
 
 
 def _from_elements(head: Head, *elements: Value) -> Value:
+    shape = checked(head, head.type.dims)
     if not elements:
-        return Value(np.zeros(head.type.dims, dtype_of(head.type)))
-    return moved(lambda *items: np.stack(items).reshape(head.type.dims), *elements)
+        return Value(np.zeros(shape, dtype_of(head.type)))
+    return moved(lambda *items: np.stack(items).reshape(shape), *elements)
 
 
 def _sample_from_elements(rng: Random, hint: Type) -> Signature:

@@ -1,7 +1,8 @@
 """Casts move through elementwise ops, and merge."""
 
 import pytest
-from tensor_text import check_rule
+from support import optimised
+from tensor_text import check_rule, program
 
 # rule: (where it fires, the ops that are left, where it must not)
 CASES = {
@@ -66,3 +67,16 @@ CASES = {
 @pytest.mark.parametrize("rule", CASES)
 def test_rule(rule):
     check_rule(rule, *CASES[rule])
+
+
+@pytest.mark.parametrize("op", ["tosa.add %x, %y : (<4>, <1>) -> <4>", "arith.muli %x, %x : <4>"])
+def test_a_cast_also_moves_backwards(op):
+    def dynamic_is_cheaper(head):
+        return 100 if head.op.lanes and head.type.is_static else 1
+
+    text = program(f"%x: <4>, %y: <1> | %a = {op}; %r = tensor.cast %a : <4> to <?> | <?>")
+    output = optimised(
+        text, rules="cast_through_elementwise", cost=dynamic_is_cheaper, check=True
+    ).ir
+    assert output.index("tensor.cast") < output.index(op.split()[0])
+    assert "-> tensor<4xi32>" not in output

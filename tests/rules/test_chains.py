@@ -3,6 +3,7 @@
 import pytest
 from scalar_text import assert_becomes, assert_rule, rules_of, table
 from support import function, optimised
+from tensor_text import check_rule
 
 # rule | before | after | where it must not fire
 ALONE = table("""
@@ -32,7 +33,7 @@ def test_rule_alone(case):
 
 
 def test_every_rule_has_a_case():
-    assert {case[0] for case in ALONE} == rules_of("chains")
+    assert {case[0] for case in ALONE} == rules_of("chains") - {"merge_constants_across_reshape"}
 
 
 @pytest.mark.parametrize(("before", "after"), TOGETHER)
@@ -70,3 +71,15 @@ def test_a_long_run_of_constants_makes_few_nodes():
     result = optimised(long_function([*lines, f"%r = arith.subi %v{count - 1}, %x : i32"]))
     assert f"arith.constant {3 * count} :" in result.ir
     assert result.statistics["nodes"] < 2 * count
+
+
+def test_merge_constants_across_reshape():
+    def scaled(first):
+        return (
+            f"%x: <2x2> | %k = arith.constant dense<{first}> : <2x2>; %l = arith.constant dense<7> : <4>;"
+            "%a = arith.muli %x, %k : <2x2>; %b = tensor.collapse_shape %a [[0, 1]] : <2x2> into <4>;"
+            "%r = arith.muli %b, %l : <4> | <4>"
+        )
+
+    rule = "merge_constants_across_reshape"
+    check_rule(rule, scaled(3), "collapse_shape muli", scaled([[1, 2], [3, 4]]))

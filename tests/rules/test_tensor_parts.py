@@ -1,7 +1,8 @@
 """Elements, slices, padding and concatenation."""
 
 import pytest
-from tensor_text import check_rule
+from support import op_names, optimised
+from tensor_text import check_rule, program
 
 # rule: (where it fires, the ops that are left, where it must not)
 CASES = {
@@ -101,3 +102,24 @@ CASES = {
 @pytest.mark.parametrize("rule", CASES)
 def test_rule(rule):
     check_rule(rule, *CASES[rule])
+
+
+@pytest.mark.parametrize(
+    ("step", "growth"),
+    [
+        ("tensor.extract_slice {x}[1] [{new}] [1] : <{old}> to <{new}>", -1),
+        ("tensor.pad {x} low[1] high[0] yielding(1, %v) : <{old}> to <{new}>", 1),
+    ],
+)
+def test_a_long_chain_merges_in_linear_space(step, growth):
+    sizes = [500 + growth * i for i in range(201)]
+    steps = [
+        f"%x{i + 1} = " + step.format(x=f"%x{i}", old=sizes[i], new=sizes[i + 1])
+        for i in range(200)
+    ]
+    last = f"<{sizes[-1]}>"
+    result = optimised(
+        program(f"%x0: <500>, %v: i32 | {';'.join(steps)}; return %x200 : {last} | {last}")
+    )
+    assert len(op_names(result.ir)) == 1
+    assert result.statistics["nodes"] < 1000
