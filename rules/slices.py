@@ -155,7 +155,9 @@ def slice_identity(x: Var) -> Law:
 @rule
 def slice_of_slice(x: Var) -> Law:
     """The offsets add up."""
-    return improve(AnySlice(Other(x)), composed(x, Other, AnySlice))
+    # `extract_slice_of_slice` merges a whole chain of tensor slices at once.
+    mixed = (AnySlice.op != tensor.extract_slice) | (Other.op != tensor.extract_slice)
+    return improve(AnySlice(Other(x)), composed(x, Other, AnySlice), mixed)
 
 
 @rule

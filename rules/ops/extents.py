@@ -14,7 +14,7 @@ from eqopt.egraph.attributes import Attr, dense_array
 from eqopt.egraph.ops import Form
 from eqopt.egraph.terms import Head
 from eqopt.egraph.types import DYNAMIC, INDEX, Type, Unfit, erases, tensor_of
-from eqopt.egraph.values import TooLarge, Undefined, Value
+from eqopt.egraph.values import TooLarge, Undefined, Unsupported, Value
 
 Mixed = tuple[int | None, ...]
 """Numbers, with None wherever the next operand gives one."""
