@@ -247,8 +247,11 @@ def _fold_weights(program: Program, allowed: Callable[[Head], bool]) -> Iterator
             if grows or large or not allowed(head) or head.op.work(head) > _MOST_WORK:
                 continue
             if all(c.type is t for c, t in zip(operands, head.inputs)):
-                known[node] = folded[node] = _evaluate(head, operands)
-                holders[folded[node]] += program.uses[node]
+                literal = _evaluate(head, operands)
+                # LLVM 22 and 24 print a large i1 constant in ways that the other cannot read.
+                if literal.is_small or literal.type.width > 1:
+                    known[node] = folded[node] = literal
+                    holders[literal] += program.uses[node]
         except Unfit:
             continue
     for node in _still_used(program, folded):

@@ -18,6 +18,7 @@ from eqopt.rules import (
     Unfit,
     Var,
     axes,
+    const,
     improve,
     normal_form,
     rule,
@@ -286,6 +287,7 @@ def scale_and_shift_into_consumer(program: Program) -> Iterator[tuple[Node, Any]
 
 
 @rule(pack="fast-math")
-def tosa_pow_two(x: Var) -> Law:
+def tosa_pow_two(x: Var, C: Var) -> Law:
     """A square is a product, which a library's `pow` may round differently."""
-    return improve(tosa.pow(x, 2.0)[x.type], tosa.mul(x, x))
+    stretches_nothing = x.type.is_static | (C.size == 1)
+    return improve(tosa.pow(x, const(2.0)[C])[x.type], tosa.mul(x, x), stretches_nothing)

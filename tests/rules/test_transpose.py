@@ -101,6 +101,7 @@ SPARED = [
     ("transpose_below_concat", lambda n: turned(n).concat(0, n.input(3, 4, 2))),
     ("transpose_through_reduce", lambda n: n.weights(2, 3).transpose(1, 0).reduce(0)),
     ("transpose_through_slice", lambda n: n.weights(2, 3).transpose(1, 0).slice(0, 0, 1)),
+    ("transpose_through_slice", lambda n: n.input(2, 3, 4).slice(1, 0, 1).transpose(*BACK)),
     ("transpose_through_extract_slice", extract_slice("[1, 0] [1, 3] [1, 1]", "3")),
     ("transpose_through_pad", lambda n: n.weights(2, 3).transpose(1, 0).pad(0, 1, 1)),
     ("transpose_through_tile", lambda n: n.weights(2, 3).transpose(1, 0).tile(2, 1)),

@@ -55,6 +55,7 @@ SPARED = [
     (CONSUMER, lambda n: also_returned(affine(rows(n)), lambda x: linear(x, 2))),
     (CONSUMER, lambda n: (n.input(1, 4, 4) * n.scales(1, 4, 1)) @ n.weights(1, 4, 2)),
     ("tosa_pow_two", lambda n: rows(n).binary("pow", 3.0)),
+    ("tosa_pow_two", lambda n: n.input(-1, 3).binary("pow", n.splat(2, (4, 3)))),
 ]
 # fmt: on
 
