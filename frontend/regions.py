@@ -259,6 +259,10 @@ class _Simplifier:
             if (copies or source == place) and operands[source].type == result.type:
                 self.forward(result, operands[source], "identity_generic")
 
+    def fold_copy(self, op: ir.Operation) -> None:
+        if not len(op.results) and op.operands[0] == op.operands[1]:
+            self.replace(op, [], "self_copy")
+
     def fold_generate(self, op: ir.Operation) -> None:
         """If a single element is read, the body need only run for that one."""
         reader, *others = _users(op) or [op]
@@ -377,6 +381,7 @@ class _Simplifier:
 _FOLDS: dict[str, Callable[[_Simplifier, ir.Operation], None]] = {
     "affine.for": _Simplifier.fold_affine_for,
     "cf.assert": _Simplifier.fold_assert,
+    "linalg.copy": _Simplifier.fold_copy,
     "linalg.generic": _Simplifier.fold_generic,
     "scf.execute_region": _Simplifier.fold_execute_region,
     "scf.for": _Simplifier.fold_for,

@@ -64,7 +64,8 @@ def _continues(outer: Node, inner: Node) -> bool:
 
 
 def _chain(root: Node, may_open: Callable[[Node], bool], longest: int) -> _Chain:
-    factors, inner = [], []
+    factors: list[Node] = []
+    inner: list[Node] = []
     stack = [(root, root.args[1]), (root, root.args[0])]
     while stack:
         user, node = stack.pop()

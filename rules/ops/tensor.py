@@ -219,7 +219,7 @@ splat = Op(
 
 def _read_generate(form: Form) -> Form | None:
     value = uniform_value(form)
-    return value and replace(form, operands=(value, *form.operands), body=None)
+    return None if value is None else replace(form, operands=(value, *form.operands), body=None)
 
 
 generate = Op(

@@ -196,7 +196,7 @@ def _check_window(window: Window, whole: Type, part: Type, operands: Sequence[Ty
     return are_indices(operands, sum(numbers.count(None) for numbers in window))
 
 
-def _selection(head: Head, whole: Value, operands: Sequence[Value]) -> tuple[slice, ...]:
+def _selection(head: Head, whole: Value, operands: Sequence[Value]) -> Any:
     selection = []
     window = filled(head["window"], [operand.index() for operand in operands])
     for extent, offset, size, stride in zip(whole.data.shape, *window):
@@ -206,21 +206,21 @@ def _selection(head: Head, whole: Value, operands: Sequence[Value]) -> tuple[sli
         if size > 1 and stride < 1:
             raise Unsupported("a slice whose stride is not positive")
         selection.append(slice(offset, last + 1, max(stride, 1)) if size else slice(0))
-    return tuple(selection)
+    return (*selection, ...)  # the ellipsis keeps a rank of 0 an array
 
 
 def _extract_slice(head: Head, x: Value, *operands: Value) -> Value:
     selection, kept = _selection(head, x, operands), kept_axes(head["window"].sizes, head.type)
 
     def take(data: np.ndarray) -> np.ndarray:
-        part = data[(*selection, ...)]
+        part = data[selection]
         return part.reshape([part.shape[axis] for axis in kept])
 
     return moved(take, x)
 
 
 def _insert_slice(head: Head, part: Value, whole: Value, *operands: Value) -> Value:
-    selection: Any = (*_selection(head, whole, operands), ...)
+    selection = _selection(head, whole, operands)
     shape = whole.data[selection].shape
     kept = kept_axes(head["window"].sizes, head.inputs[0])
     if part.data.shape != tuple(shape[axis] for axis in kept):
@@ -396,9 +396,9 @@ def _pad(head: Head, x: Value, value: Value, *amounts: Value) -> Value:
 
 def _read_pad(form: Form) -> Form | None:
     value, (source, *amounts) = uniform_value(form), form.operands
-    return value and replace(
-        without(form, "segments"), operands=(source, value, *amounts), body=None
-    )
+    if value is None:
+        return None
+    return replace(without(form, "segments"), operands=(source, value, *amounts), body=None)
 
 
 def _write_pad(form: Form) -> Form:

@@ -178,3 +178,11 @@ def test_a_long_chain_of_duplicates_takes_one_call():
     module = module_of("\n".join([*lines, "%g = arith.xori %p49, %q49 : tensor<2x2xi32>", EXTRACT]))
     simplify(module)
     assert op_names(str(module)).count("linalg.generic") == 50
+
+
+@pytest.mark.parametrize(("target", "stays"), [("%m", False), ("%other", True)])
+def test_a_copy_of_a_buffer_onto_itself_goes(target, stays):
+    copy = f"linalg.copy ins(%m : memref<4xi32>) outs({target} : memref<4xi32>)"
+    module = module_of(f'%other = "some.op"() : () -> memref<4xi32>\n{copy}\n{RETURN}')
+    simplify(module)
+    assert ("linalg.copy" in str(module)) == stays
