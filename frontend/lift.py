@@ -145,7 +145,7 @@ class _Lifter:
         if node is None:
             return False
         if not head and operands and len(results) == 1:
-            record = self.forms.records.get(key[0])
+            record = self.forms.records.get(op.name)
             if record is None or record.read is None:  # `read` looks at the operands
                 self._heads[key] = node.head
 

@@ -174,7 +174,7 @@ class Job:
             },
             notes=tuple(notes),
             errors=tuple(f"{name}: error: {message}" for message in errors),
-            check=verdict and verdict.status,
+            check=verdict.status if verdict else None,
         )
 
     def _converted(self, module: Any, note: Note) -> Any:

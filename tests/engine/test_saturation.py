@@ -1,3 +1,4 @@
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -38,8 +39,7 @@ def test_the_output_does_not_depend_on_rule_order_and_is_a_fixed_point(text, ord
 def chain(length, op, start="%x"):
     values = [start, *(f"%v{i}" for i in range(length - 1)), "%r"]
     return "\n".join(
-        f"{after} = {op(i, before)} : i32"
-        for i, (before, after) in enumerate(zip(values, values[1:]))
+        f"{after} = {op(i, before)} : i32" for i, (before, after) in enumerate(pairwise(values))
     )
 
 

@@ -76,11 +76,10 @@ class Explainer(Optimiser):
         changes = _changes(function, derivation, names)
         chains = [derivation.chain_of(root) for root in function.roots]
         cost = self.cost([function])
-        kept = {slots.slot_of[node] for node in slots.slot_of if slots.slot_of[node] in choice}
         self.rounds.append(Round(function, saturation, slots, choice, chains, names, changes, cost))
         for node, value in function.values.items():  # an erased value's address may be used again
-            slot = slots.slot_of.get(node)
-            stays = slot in kept and slots.original.get(slot) is node
+            slot = slots.slot_of.get(node, -1)
+            stays = slot in choice and slots.original.get(slot) is node
             if node.op is not LEAF and not (stays and choice[slot] is slots.own[slot]):
                 self._names.pop(value, None)
         rewritten, folds = super().rewrite(function, saturation, slots, choice)

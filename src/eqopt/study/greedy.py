@@ -158,7 +158,7 @@ class _Driver:
         """None if this very firing has led here before."""
         known = [self.origins[n] for n in (match.node, *match.node.args) if n in self.origins]
         latest = max(known, key=lambda origin: origin.step, default=None)
-        term, path, earlier = self._term(match.node, 3), [], latest
+        term, path, earlier = self._term(match.node, 3), list[str](), latest
         while earlier and len(path) < _LONGEST_LOOP:
             path.append(earlier.rule)
             if (earlier.rule, earlier.term) == (match.rule.name, term):
