@@ -51,7 +51,15 @@ def _run(command, text, may_fail=False):
 
 
 def _generic(module):
-    return module.operation.get_asm(print_generic_op_form=True)
+    """LLVM 22 packs the hex form of i1 elements otherwise, so those are spelled out."""
+
+    def spelled(match):
+        shape = [int(extent) for extent in match[3].split("x")[:-1]]
+        bits = np.frombuffer(bytes.fromhex(match[1]), np.uint8).reshape(shape) & 1
+        return f"dense<{bits.tolist()}>{match[2]}"
+
+    text = module.operation.get_asm(print_generic_op_form=True)
+    return re.sub(r'dense<"0x(\w+)">( : tensor<((?:\d+x)+)i1>)', spelled, text)
 
 
 def lower_tosa(text):
@@ -81,7 +89,7 @@ def run_iree(text, calls, flags=()):
     for name, arguments in calls:
         given = module[name](*arguments)
         given = given if isinstance(given, (tuple, list)) else [given]
-        results.append([np.array(result) for result in given])
+        results.append([result.to_host().copy() for result in given])
     return results
 
 
