@@ -65,6 +65,7 @@ def _generic(module):
 def lower_tosa(text):
     """TOSA lowered by LLVM 22, which takes programs that IREE's validation does not."""
     command = [_tool("mlir-opt"), f"--pass-pipeline=builtin.module({_TOSA},canonicalize)"]
+    command.append("--mlir-print-elementsattrs-with-hex-if-larger=-1")  # for the way back
     return _run(command, _generic(parse(text, "<test>"))).stdout
 
 

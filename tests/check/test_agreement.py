@@ -30,13 +30,14 @@ IREE_DTYPES = {"i1": bool, "i8": "i1", "i32": "i4", "f16": "f2", "f32": "f4"}
 STYLES = (inputs.EDGES, inputs.PLAIN, inputs.EDGES, inputs.BITS, inputs.SMALL, inputs.POSITIVE)
 
 NEWER = [
-    *("linalg.pack", "linalg.unpack"),
-    *("arith.maximumnumf", "arith.minimumnumf", "arith.subui_extended", "math.clampf"),
+    *("arith.maximumnumf", "arith.minimumnumf", "arith.subui_extended"),
     *("tosa.argmin", "tosa.row_gather", "tosa.avg_pool2d_adaptive", "tosa.max_pool2d_adaptive"),
 ]
-"""Ops that LLVM 22 lacks, or lowers wrongly. IREE runs them, which is slow."""
+"""Ops that LLVM 22 lacks. IREE runs them, which is slow."""
 
 NOT_RUN = {
+    "math.clampf": "LLVM 22 expands it to give a bound for a value in range, and IREE refuses it",
+    **dict.fromkeys(("linalg.pack", "linalg.unpack"), "neither compiles it; see test_packing"),
     "builtin.unrealized_conversion_cast": "it has no meaning of its own",
     **dict.fromkeys(("arith.flush_denormals", "math.isinf", "math.isnormal"), "neither lowers it"),
     "arith.convertf": "LLVM 22 lacks it, and IREE's runtime takes no bf16 from numpy",
