@@ -42,6 +42,7 @@ STEP = "%p = arith.mulf %o, %o : f32\n%y = arith.subf %a, %p : f32"  # depends o
 BOTH = f"ins(%t : {T}) outs(%t : {T})"
 PROGRAMS = {
     "reduction": generic(["i, j", "j"], "rp", f"ins(%t : {T}) outs(%v : {ROW})", STEP, ROW),
+    "reduction that keeps its axis": generic(["i, j", "1, j"], "rp", BOTH, STEP, T),
     "reversal": generic(["2 - i, j", "i, j"], "pp", BOTH, STEP, T),
     "division in a map": generic(["i floordiv 2, (j + 1) mod 4", "i, j"], "pp", BOTH, STEP, T),
     "transposed output": generic(["i", "j, i"], "pp", f"ins(%v : {ROW}) outs(%t : {T})", STEP, T),

@@ -187,7 +187,7 @@ def _sweep(
     outputs: list[tuple[Buffer, AffineMap]],
 ) -> None:
     """Loops that pick an element of their own in every output run at once; the others in turn."""
-    written = [[_loop_of(result) for result in map_.results] for _, map_ in outputs]
+    written = [[_loop_of(result) for result in map_.results if result.terms] for _, map_ in outputs]
     is_plain = all(None not in loops and len(set(loops)) == len(loops) for loops in written)
     at_once = []
     if is_plain and outputs and all(map(_is_lanewise, step.body.steps[:-1])):
@@ -216,9 +216,13 @@ def _target(buffer: Buffer, map_: AffineMap, point: tuple[Any, ...]) -> Buffer:
     if not any(isinstance(index, slice) for index in point):
         position = within(map_(point), buffer.data.shape)
         return buffer.view(lambda data: data[(*position, ...)])
-    loops = [_loop_of(result) or 0 for result in map_.results]
-    order = np.argsort([loop for loop in loops if isinstance(point[loop], slice)])
-    return buffer.view(lambda data: data[tuple(point[loop] for loop in loops)].transpose(order))
+    loops = [_loop_of(result) for result in map_.results]  # None for a constant
+    where = tuple(
+        within([result.constant], [extent])[0] if loop is None else point[loop]
+        for loop, result, extent in zip(loops, map_.results, buffer.data.shape)
+    )
+    order = np.argsort([loop or 0 for loop, at in zip(loops, where) if isinstance(at, slice)])
+    return buffer.view(lambda data: data[where].transpose(order))
 
 
 def _index(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
