@@ -34,3 +34,24 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
         assert (page.parent / target).exists(), target
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+def examples():
+    """The commands and Python snippets that use only files of the repository."""
+    for page in PAGES:
+        for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.S):
+            if language == "python" and block.startswith("import eqopt"):
+                yield pytest.param(block, id=f"{page.stem}-python")
+            for line in block.splitlines() if language == "sh" else ():
+                if line.startswith(("eqopt ", "./run examples")) and "examples" in line:
+                    yield pytest.param(line, id=line[:60])
+
+
+@pytest.mark.parametrize("example", list(examples()))
+def test_the_examples_run(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    example = example.replace("/tmp/", f"{tmp_path}/")
+    if example.startswith("import"):
+        exec(example, {})
+    else:
+        assert main(shlex.split(example, comments=True)[1:]) == 0
