@@ -32,7 +32,7 @@ _MOST_REUSED_QUERIES = 600
 _SURVEYS = {8**power for power in range(1, 8)}
 
 # Most matches build nothing new, but this many for each node allowed would overrun the budget.
-_MATCHES_PER_NODE = 40
+_MATCHES_PER_NODE = 5
 
 # A parent sees an improved operand through a copy of itself that reads the improvement.
 # Copies go up two levels, as deep as patterns look, and further only where one simplifies.
@@ -176,11 +176,11 @@ class Saturation:
         fresh = [s for s in possible if self._asked.get(s) != len(self.oracle.shapes[s])]
         for shape in fresh:
             self._asked[shape] = len(self.oracle.shapes[shape])
-            self._declare_ask(len(self._shapes), self._query(shape), len(shape.ops))
+            self._declare_ask(len(self._shapes), self._query(shape), len(shape.ops), _uses(shape))
             self._shapes.append(shape)
         return bool(fresh or (new and self.copying))
 
-    def _declare_ask(self, number: int, query: str, count: int) -> None:
+    def _declare_ask(self, number: int, query: str, count: int, more: str = "") -> None:
         width = 4
         while width < count:
             width *= 4
@@ -193,7 +193,8 @@ class Saturation:
             )
         heads = " ".join([f"h{i}" for i in range(count)] + ["0"] * (width - count))
         self.database.declare(
-            f'(rule ({query}) ((Ask{width} {number} {heads})) :ruleset ask :name "ask{number}")'
+            f"(rule ({query}) ((Ask{width} {number} {heads}) {more})"
+            f' :ruleset ask :name "ask{number}")'
         )
 
     def _query(self, shape: Shape) -> str:
@@ -254,6 +255,15 @@ class Saturation:
                 f" ((let q {self._call(op, 'h', operands)}) (Better p q) (Copy p q)"
                 " (Spread p q (- levels 1))) :ruleset apply)"
             )
+
+
+def _uses(shape: Shape) -> str:
+    """Actions that only read a match's classes. Without them egglog counts distinct heads alone,
+    and the count of matches is what tells beforehand that applying them would overrun the budget.
+    """
+    operands = sorted({operand for _, operands in shape.ops for operand in operands})
+    root = variable(shape.roots[0])
+    return " ".join(f"(ordering-max {root} {variable(x)})" for x in operands if x < 0)
 
 
 def variable(number: int) -> str:

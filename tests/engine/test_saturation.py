@@ -143,3 +143,22 @@ def test_a_result_does_not_depend_on_what_ran_before(limit):
     for text in texts:
         optimised(text)
     assert [optimised(text, **limit).ir for text in reversed(texts)] == alone[::-1]
+
+
+def test_an_explosion_is_stopped_before_its_matches_are_applied(tmp_path):
+    """A class that is its own operand squares the matches of other rules at each iteration."""
+    rules = rule_file(
+        tmp_path, "@rule\ndef own_maximum(x):\n    return equal(tosa.maximum(x, x), x)"
+    )
+    body = """
+      %shape = tosa.const_shape values(dense<[3, 3, 2]> : tensor<3xindex>) : () -> !tosa.shape<3>
+      %a = tosa.reshape %x, %shape : (tensor<1x3x3x2xf32>, !tosa.shape<3>) -> tensor<3x3x2xf32>
+      %b = tosa.maximum %a, %a : (tensor<3x3x2xf32>, tensor<3x3x2xf32>) -> tensor<3x3x2xf32>
+      %one = tosa.const values(dense<1.0> : tensor<1x3x2xf32>) : () -> tensor<1x3x2xf32>
+      %r = tosa.maximum %b, %one : (tensor<3x3x2xf32>, tensor<1x3x2xf32>) -> tensor<3x3x2xf32>"""
+    result = optimised(
+        function("%x: tensor<1x3x3x2xf32>", body, "tensor<3x3x2xf32>"), load_rules=[rules]
+    )
+    assert result.stop_reason == "node-limit"
+    assert result.statistics["nodes"] < 100_000
+    assert result.cost_after.ops == 2
