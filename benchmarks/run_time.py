@@ -1,6 +1,6 @@
 """How fast compiled models run, before and after eqopt.
 
-    python benchmarks/run_time.py [FILE...] [--calls N]
+    python benchmarks/run_time.py [FILE|CORPUS...] [--calls N]
 
 Each file is a TOSA model with its weights and a `main` of static f32 inputs. It runs on one
 thread, op by op after upstream's lowering (LLVM 22, or $MLIR_BIN), and fused by IREE.
@@ -117,10 +117,12 @@ def fused(module: Any, calls: int) -> tuple[float, int]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE|CORPUS", default=[CORPUS])
     parser.add_argument("--calls", type=int, default=200, metavar="N", help="calls to time")
     args = parser.parse_args(argv)
-    files = args.files or [CORPUS / f"{name}.tosa.mlir" for name in MODELS]
+    files = []
+    for path in args.files:
+        files += [path / f"{name}.tosa.mlir" for name in MODELS] if path.is_dir() else [path]
     for path in (*files, MLIR_BIN / "mlir-runner"):
         if not path.is_file():
             parser.error(f"there is no {path}")

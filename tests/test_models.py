@@ -1,0 +1,120 @@
+"""The figures of docs/models.md, and that the optimised models still compute what they did."""
+
+import functools
+import runpy
+import subprocess
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from architectures import MODELS
+from executors import MLIR_BIN, lower_tosa, run_iree, run_mlir_batch
+from support import ROOT, optimised, shared
+from tosa_builder import Net, program
+
+from eqopt.frontend.parse import parse
+
+PACKS = "default,fast-math,narrow-f64"
+corpus = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "corpus.py")))
+
+
+@functools.cache
+def optimised_model(name, rules):
+    result = optimised(shared(f"corpus/{name}"), rules=rules)
+    assert result.stop_reason == "saturated", name
+    return result
+
+
+def counts_of(name, rules):
+    return corpus.count(optimised_model(name, rules).module)
+
+
+@pytest.fixture(scope="module")
+def baseline():
+    return corpus.read_baseline(shared("corpus"))
+
+
+def test_the_counter_agrees_with_the_baseline(baseline):
+    for name, stages in baseline.items():
+        module = parse(shared(f"corpus/{name}").read_text(), name)
+        assert corpus.count(module) == stages["exported"], name
+
+
+def test_no_file_is_worse_than_upstream(baseline):
+    for name, stages in baseline.items():
+        upstream = stages[corpus.stage_to_beat(name)]
+        assert not counts_of(name, "default").is_worse_than(upstream), name
+
+
+@pytest.mark.parametrize(("rules", "ops"), [("default", 3600), (PACKS, 2700)])
+def test_the_pytorch_models_beat_the_greedy_script(baseline, rules, ops):
+    counts = [counts_of(name, rules) for name in baseline if corpus.is_pytorch_tosa(name)]
+    assert len(counts) == 13
+    assert sum(count.runtime_ops for count in counts) < ops
+    assert sum(count.runtime_transpose_bytes for count in counts) <= 15_230_976
+
+
+@pytest.mark.parametrize("model", ["resnet", "bert", "llama", "llama_blocks"])
+def test_models_with_weights_give_the_same_outputs_under_iree(model):
+    name = f"{model}_tiny_weights.tosa.mlir"
+    data = np.load(shared(f"corpus/{model}_tiny_weights.io.npz"))
+    texts = [shared(f"corpus/{name}").read_text()]
+    texts += [optimised_model(name, rules).ir for rules in ("default", PACKS)]
+    if model in ("bert", "llama"):  # IREE's validation refuses their i64 gather
+        texts = map(lower_tosa, texts)
+    before, exact, relaxed = (run_iree(text, [("main", [data["input0"]])])[0][0] for text in texts)
+    np.testing.assert_allclose(before, data["output0"], rtol=0, atol=1e-5)
+    assert exact.tobytes() == before.tobytes()
+    np.testing.assert_allclose(relaxed, before, rtol=0, atol=1e-5)
+
+
+def is_valid_tosa(text):
+    if not (MLIR_BIN / "mlir-opt").exists():
+        pytest.skip("needs mlir-opt from Debian's mlir-22-tools, or in $MLIR_BIN")
+    generic = parse(text, "<test>").operation.get_asm(print_generic_op_form=True)
+    target = "--tosa-attach-target=profiles=pro_int,pro_fp level=8k"
+    command = [MLIR_BIN / "mlir-opt", target, "--tosa-validate"]
+    return subprocess.run(command, input=generic, text=True, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("rules", ["default", PACKS])
+@pytest.mark.parametrize("model", ["resnet_tiny_weights", "llama_blocks_tiny_weights", "mobilenet_v3_small"])  # fmt: skip
+def test_valid_tosa_stays_valid(model, rules):
+    assert not is_valid_tosa(program(lambda net: net.input(2, element="f64").exp()))
+    assert is_valid_tosa(shared(f"corpus/{model}.tosa.mlir").read_text())
+    assert is_valid_tosa(optimised_model(f"{model}.tosa.mlir", rules).ir)
+
+
+# Run-time ops by default and with the packs, and run-time transpose bytes.
+REACHED = {
+    "shuffle_net": (87, 43, 3888),
+    "u_net": (43, 23, 1280),
+    "dense_net": (40, 30, 192),
+    "pixel_shuffle": (14, 13, 2700),
+    "squeeze_excite": (60, 38, 384),
+    "swin": (159, 133, 4800),
+    "grouped_query_attention": (130, 116, 5760),
+    "mixer": (98, 74, 684),
+    "group_norm_net": (41, 41, 2112),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_other_architectures(name):
+    net = Net()
+    text = net.text(MODELS[name](net))
+    inputs = [net.rng.normal(size=[2 if n < 0 else n for n in x.shape]) for x in net.inputs]
+    results = [optimised(text, rules=rules) for rules in ("default", PACKS)]
+    *most_ops, most_bytes = REACHED[name]
+    for result, most in zip(results, most_ops):
+        counts = corpus.count(result.module)
+        assert result.stop_reason == "saturated"
+        assert counts.runtime_ops <= most
+        assert counts.runtime_transpose_bytes <= most_bytes
+
+    calls = [("main", [x.astype(np.float32) for x in inputs])]
+    programs = [(each, calls) for each in (text, *(result.ir for result in results))]
+    before, exact, relaxed = (outputs[0][0] for outputs in run_mlir_batch(programs))
+    assert np.isfinite(before).all()
+    assert exact.tobytes() == before.tobytes()
+    np.testing.assert_allclose(relaxed, before, rtol=1e-5, atol=1e-5)
