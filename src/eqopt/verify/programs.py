@@ -118,6 +118,14 @@ def _instantiator(direction: Direction) -> Instantiator:
     return Instantiator(direction, records())
 
 
+def _shows_nan_bits(node: Node) -> bool:
+    """Arithmetic may give a NaN of any sign and payload, but the evaluator knows only one."""
+    if not node.op.name.endswith((".bitcast", ".copysign")) or not node.args[-1].type.is_float:
+        return False
+    sources = postorder(node.args[-1:])
+    return any(part.op.lanes and not part.op.name.endswith(".bitcast") for part in sources)
+
+
 class _Author:
     """Decides what to write. One run on made-up inputs keeps it from ops that are undefined."""
 
@@ -172,6 +180,8 @@ class _Author:
 
     def _is_defined(self, node: Node) -> bool:
         nodes = postorder([node], self.run)
+        if any(map(_shows_nan_bits, nodes)):
+            return False
         for _ in range(4):
             run = dict(self.run)
             try:
