@@ -144,7 +144,8 @@ def test_a_crash_or_a_limit_costs_one_file():
 
 
 def test_what_a_worker_keeps_does_not_add_up():
-    write({f"in/{n}.mlir": program(904) for n in range(6)})
+    # A type of its own for each, or the rule would be asked only once.
+    write({f"in/{n}.mlir": program(904).replace("i32", f"i{32 + n}") for n in range(6)})
     seen = []
 
     def measure(report, total):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from math import inf
 from random import Random
 
 from eqopt.egraph.laws import Direction, Rule
@@ -21,20 +22,25 @@ from eqopt.study.greedy import names
 from eqopt.verify.search import Instance, Search
 from eqopt.verify.workshop import MISFITS
 
-_ATTEMPTS, _MOST_ATTEMPTS = 60, 400
+_ATTEMPTS, _MOST_ATTEMPTS = 100, 400
 _TERMS_PER_OP = 3
 _TRIES_PER_PAIR = 8
+# A leaf may come to stand for a term that holds it, and a number may not fit its new type.
+_NO_GRAFT = (*MISFITS, RecursionError, OverflowError)
 
 
 def examples(direction: Direction, seed: int, effort: int = 1) -> list[Instance]:
     """Small firings of a rule, a few for each combination of ops."""
     search = Search(direction, records(), Random(f"{seed} {direction.rule.name}"))
     found: dict[tuple[str, ...], list[Instance]] = defaultdict(list)
-    while search.attempts < effort * (_ATTEMPTS if found else _MOST_ATTEMPTS):
+    last_news = 0
+    while search.attempts < effort * min(last_news + _ATTEMPTS if found else inf, _MOST_ATTEMPTS):
+        kinds = len(found)
         for instance in search.step():
             nodes = postorder([instance.before])
             if not any(node.op is LEAF and node.static for node in nodes):  # no MLIR for those
                 found[tuple(sorted({node.op.name for node in nodes}))].append(instance)
+        last_news = search.attempts if len(found) > kinds else last_news
     best = [sorted(some, key=_awkwardness)[: _TERMS_PER_OP * effort] for some in found.values()]
     return sorted((instance for some in best for instance in some), key=_awkwardness)
 
@@ -83,10 +89,35 @@ def _unified(
     tries: Sequence[tuple[int, Node, Node, Instance]], side: str
 ) -> Iterator[tuple[Node, Node]]:
     for _, host, site, guest in tries:
-        try:
-            yield _Graft(site, getattr(guest, side), guest.before).into(host)
-        except (*MISFITS, RecursionError):  # a leaf may come to stand for a term that holds it
-            continue
+        for adapts in (False, True)[: 1 + (site.type.element is not guest.before.type.element)]:
+            try:
+                terms = [getattr(guest, side), guest.before]
+                yield _Graft(site, *(_with_elements(terms, site.type) if adapts else terms)).into(
+                    host
+                )
+            except _NO_GRAFT:
+                continue
+
+
+def _with_elements(terms: Sequence[Node], like: Type) -> list[Node]:
+    """The terms with the element type of their result changed throughout."""
+    old, copies = terms[0].type.element, dict[Node, Node]()
+    for node in postorder(terms):
+        type_ = node.type.with_element(like.element) if node.type.element is old else node.type
+        copies[node] = _remade(node, [copies[arg] for arg in node.args], type_)
+    return [copies[term] for term in terms]
+
+
+def _remade(node: Node, args: Sequence[Node], type_: Type) -> Node:
+    if node.op is LEAF:
+        return leaf(type_)
+    if node.literal:
+        literal = node.literal if type_ is node.type else Literal.of(type_, node.literal.scalar)
+        return make(node.op, (), type_, value=literal)
+    try:
+        return make(node.op, args, type_, **node.attrs)
+    except Unfit:
+        return make(node.op, args, None, **node.attrs)
 
 
 class _Graft:
@@ -125,17 +156,7 @@ class _Graft:
 
     def _rebuild(self, node: Node) -> Node:
         type_ = node.type if node in self.guests else self._retyped(node.type)
-        if node.op is LEAF:
-            return leaf(type_)
-        if node.literal:
-            same = type_ is node.type
-            literal = node.literal if same else Literal.of(type_, node.literal.scalar)
-            return make(node.op, (), type_, value=literal)
-        args = [self._build(arg) for arg in node.args]
-        try:
-            return make(node.op, args, type_, **node.attrs)
-        except Unfit:
-            return make(node.op, args, None, **node.attrs)
+        return _remade(node, [self._build(arg) for arg in node.args], type_)
 
     def _retyped(self, type_: Type) -> Type:
         if type_ in self.types:
