@@ -7,8 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -38,20 +36,29 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def measure(command: Command, *, repeats: int = 1, timeout: float = 300) -> Usage | None:
+# A child's peak memory starts from its parent's, so each tool gets a small parent of its own.
+_LAUNCHER = """
+import os, signal, sys, time
+timeout, *command = sys.argv[1:]
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+start = time.perf_counter()
+child = os.posix_spawn(command[0], command, os.environ, file_actions=quiet)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.alarm(int(timeout))
+_, status, usage = os.wait4(child, 0)
+print(status, time.perf_counter() - start, usage.ru_maxrss / 1024)
+"""
+
+
+def measure(command: Command, *, repeats: int = 1, timeout: int = 300) -> Usage | None:
     """The best wall-clock time of some runs, with its peak memory. None if the tool fails."""
     if shutil.which(command[0]) is None:
         return None
+    launcher = [sys.executable, "-I", "-S", "-c", _LAUNCHER, str(timeout), *command]
     runs = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        watchdog = threading.Timer(timeout, process.kill)
-        watchdog.start()
-        _, status, usage = os.wait4(process.pid, 0)
-        watchdog.cancel()
-        process.returncode = status
+        status, seconds, megabytes = map(float, subprocess.check_output(launcher).split())
         if status:
             return None
-        runs.append(Usage(time.perf_counter() - start, usage.ru_maxrss / 1024))
+        runs.append(Usage(seconds, megabytes))
     return min(runs)

@@ -33,6 +33,8 @@ _SURVEYS = {8**power for power in range(1, 8)}
 
 # Most matches build nothing new, but this many for each node allowed would overrun the budget.
 _MATCHES_PER_NODE = 5
+# Answers are rows too, and the slowest to make. A reused e-graph has fewer than this already.
+_LEAST_ANSWERS = 100_000
 
 # A parent sees an improved operand through a copy of itself that reads the improvement.
 # Copies go up two levels, as deep as patterns look, and further only where one simplifies.
@@ -138,6 +140,8 @@ class Saturation:
                 self._answer(number, key)
             elif clash(*(self.database.heads[head]["value"] for head in key[:2])):
                 return FALSE_RULE
+            if len(self._answered) > max(budget.nodes, _LEAST_ANSWERS):
+                return NODE_LIMIT
             if time.monotonic() > budget.deadline:
                 return TIMEOUT
         matches = report.report.num_matches_per_rule
