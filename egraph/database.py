@@ -116,10 +116,11 @@ class Database:
         self._commands, self._rows = [], defaultdict(list)
         files: list[Any] = []
         try:
-            for relation, batch in rows.items():
-                program.append(self._insertion(relation, batch, files))
-            program.append(commands)
-            return self.send("\n".join(program))
+            program += [self._insertion(relation, some, files) for relation, some in rows.items()]
+            # One by one: each piece of a parsed program carries a copy of the whole text.
+            for command in program:
+                self.send(command)
+            return self.send(commands)
         finally:
             for file in files:
                 os.unlink(file)

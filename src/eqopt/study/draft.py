@@ -90,7 +90,7 @@ class Draft:
             heir = self.now(heir)
             if gone in self.place and gone is not heir:
                 touched += self._redirect(gone, heir, pending)
-        return [node for node in dict.fromkeys([self.now(old), *touched]) if node in self.place]
+        return [node for node in dict.fromkeys([*touched, self.now(old)]) if node in self.place]
 
     def _redirect(self, gone: Node, heir: Node, merges: list[tuple[Node, Node]]) -> list[Node]:
         self._successor[gone] = heir

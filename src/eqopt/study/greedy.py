@@ -17,7 +17,7 @@ from eqopt.egraph.terms import Node, postorder
 from eqopt.rules.ops import records
 from eqopt.study.draft import Draft
 
-_STEPS_PER_OP = 20
+_STEPS_PER_OP = 4
 _LONGEST_LOOP = 24
 _MOST_NEIGHBOURS = 64
 
@@ -170,12 +170,16 @@ class _Driver:
         return _Origin(match.rule.name, term, latest, len(self.run.firings))
 
     def _term(self, node: Node, depth: int) -> int:
-        """A number for a term's structure. Deep down, it is the one that a node first had."""
-        if depth == 0 and node in self.terms:
-            return self.terms[node]
+        """A number for a term's structure. Deep down, it is the one that a node first had.
+
+        Weights beside run-time values do not count: a loop may wrap them anew on each trip.
+        """
+        if node.literal:
+            return hash(node.head)
         if depth == 0 or not node.args:
-            return hash(node.head) if node.literal else hash(node)
-        term = hash((node.head, *[self._term(arg, depth - 1) for arg in node.args]))
+            return self.terms.get(node, hash(node))
+        args = [arg for arg in node.args if node.static or not arg.static or not arg.type.is_shaped]
+        term = hash((node.head, *[self._term(arg, depth - 1) for arg in args]))
         self.terms.setdefault(node, term)
         return term
 
