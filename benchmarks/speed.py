@@ -37,6 +37,13 @@ def ops_in(path: Path) -> int:
     return cost.ops + cost.constant_ops
 
 
+def _generic(path: Path, scratch: Path) -> Path:
+    """The file in the form that another release of MLIR is likeliest to read."""
+    generic = scratch / "generic.mlir"
+    subprocess.run([NATIVE[0], path, "--mlir-print-op-generic", "-o", generic], check=True)
+    return generic
+
+
 def compare(files: Sequence[Path], tools: dict[str, Command], scratch: Path) -> list[Point]:
     """Prints a row for each file. The second tool is the one that ratios refer to."""
     _head("program", "ops", *(f"{tool}: s, MB, ops" for tool in tools), f"eqopt / {[*tools][1]}")
@@ -47,7 +54,8 @@ def compare(files: Sequence[Path], tools: dict[str, Command], scratch: Path) -> 
             if tool == "xDSL" and size > _LARGEST_FOR_XDSL:
                 continue
             repeats = 1 if tool == "xDSL" or size > 20_000 else 2
-            if usage := measure([*command, path, "-o", output], repeats=repeats):
+            source = _generic(path, scratch) if command is TUNED else path
+            if usage := measure([*command, source, "-o", output], repeats=repeats):
                 found[tool] = Point(path.stem, tool, usage, ops_in(output))
         cells = [
             f"{p.usage.seconds:.2f}, {p.usage.megabytes:.0f}, {p.ops}"
