@@ -167,6 +167,7 @@ def plot(points: Sequence[Point], path: Path) -> None:
             axes.plot([value(point) for point in own], places, "o", label=tool)
         axes.set(xscale="log", title=title, yticks=range(len(names)), yticklabels=names)
         axes.grid(alpha=0.3)
+        axes.tick_params(which="minor", labelbottom=False)
     figure.axes[0].invert_yaxis()
     figure.legend(handles=figure.axes[0].lines, loc="outside lower center", ncols=len(tools))
     figure.savefig(path, dpi=90)

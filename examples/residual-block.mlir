@@ -1,5 +1,5 @@
 // A residual block as an exporter writes it: channels first, turned round for each convolution.
-// No single rewrite removes the inner transposes. The whole block has to change its layout.
+// The canonicalizer keeps all five transposes. With the whole block channels last, one is left.
 !first = tensor<1x4x8x8xf32>
 !last = tensor<1x8x8x4xf32>
 !kernel = tensor<4x1x1x4xf32>
