@@ -19,16 +19,11 @@ def test_random_programs_keep_their_meaning(first):
 
 def test_programs_are_seeded_and_varied():
     rules = select("cast_of_cast")
-    programs = [random_program(seed, rules) for seed in range(80)]
+    programs = [random_program(seed, rules) for seed in range(200)]
     assert programs[:10] == [random_program(seed, rules) for seed in range(10)]
     for word in (
-        "scf.if",
-        "scf.for",
-        "linalg.generic",
-        "tensor.cast",
-        "tosa.",
-        "vector.",
-        "fastmath",
+        *("scf.if", "scf.for", "scf.while", "scf.index_switch", "cf.cond_br", "linalg.generic"),
+        *("memref.store", "call @", "tensor.cast", "tosa.", "vector.", "fastmath"),
     ):
         assert any(word in program for program in programs), word
 

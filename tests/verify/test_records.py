@@ -9,8 +9,8 @@ from eqopt.egraph.terms import leaf
 from eqopt.errors import EqoptError
 from eqopt.rules.ops import records
 from eqopt.verify.draws import random_type, reworded
-from eqopt.verify.programs import writing
 from eqopt.verify.workshop import Workshop, dialect_of, sampled
+from eqopt.verify.writer import writing
 
 SAMPLES = int(os.environ.get("EQOPT_SAMPLES", 12))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from eqopt.check import control, memory, structured, vectors
+from eqopt.check.choices import Choices
 from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
@@ -51,9 +52,13 @@ def unknown_steps(program: Program, name: Name) -> list[Step]:
 
 
 def evaluate(
-    program: Program, name: Name, arguments: Sequence[Value | Token], limit: int = MOST_STEPS
+    program: Program,
+    name: Name,
+    arguments: Sequence[Value | Token],
+    limit: int = MOST_STEPS,
+    choices: Choices | None = None,
 ) -> Outcome:
-    machine = Machine(program, _HANDLERS, limit)
+    machine = Machine(program, _HANDLERS, limit, choices)
     outcome = Outcome(RETURNED, events=machine.events, visited=machine.visited)
 
     def end(ending: str, reason: object) -> None:

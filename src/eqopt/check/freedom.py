@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from eqopt.check.choices import ROUNDING_FLAGS, ZERO_FLAGS
 from eqopt.check.program import Name, Program, Step
 from eqopt.check.refinement import Leeway
-
-_ROUNDING_FLAGS = {"reassoc", "arcp", "contract", "afn", "fast"}
 
 
 class Freedom:
@@ -53,8 +52,8 @@ def _within(step: Step) -> Iterator[Step]:
 def _leeway(steps: Iterable[Step], tolerance: float | None) -> Leeway:
     flagged = [step.node for step in steps if step.node and step.node.attrs.get("fastmath")]
     flags = {flag for node in flagged for flag in node.attrs["fastmath"]}
-    if tolerance is None and flags & _ROUNDING_FLAGS:
+    if tolerance is None and flags & ROUNDING_FLAGS:
         types = [type_ for node in flagged for type_ in (node.type, *node.head.inputs)]
         width = min((type_.width for type_ in types if type_.is_float), default=64)
         tolerance = 1e-9 if width > 32 else 1e-4 if width > 16 else 0.1
-    return Leeway(tolerance, ignores_zero_sign=bool(flags & {"nsz", "fast"}))
+    return Leeway(tolerance, ignores_zero_sign=bool(flags & ZERO_FLAGS))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.choices import Choices
 from eqopt.check.inputs import stand_in
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Buffer, Event, Exhausted, Held, Token, observed
@@ -43,9 +44,13 @@ class Machine:
     """One run of a program, with its memory and its budget."""
 
     def __init__(
-        self, program: Program, handlers: Mapping[str, Handler], limit: int = MOST_STEPS
+        self,
+        program: Program,
+        handlers: Mapping[str, Handler],
+        limit: int = MOST_STEPS,
+        choices: Choices | None = None,
     ) -> None:
-        self.program, self.handlers, self.limit = program, handlers, limit
+        self.program, self.handlers, self.limit, self.choices = program, handlers, limit, choices
         self.steps = self.ops = 0
         self.globals: dict[Name, Buffer] = {}
         self.events: list[Event] = []
@@ -142,7 +147,11 @@ class Machine:
         result = head.op.compute(head, *values)
         if isinstance(result, Value):
             self.spend(result.data.size // ELEMENTS_PER_STEP)
-        return result
+        if self.choices is None:
+            return result
+        if isinstance(result, tuple):
+            return tuple(self.choices.vary(head, values, part) for part in result)
+        return self.choices.vary(head, values, result)
 
     def leave(self, step: Step, name: str, operands: list[Held]) -> list[Held]:
         """Stand in for unknown code: it sees, and overwrites, all the memory that it can reach."""

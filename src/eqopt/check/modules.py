@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from eqopt.check.program import Name, Program
+from eqopt.check.scaling import VSCALE, at_larger_scale
 from eqopt.check.trials import RUNS, Trials
-from eqopt.check.verdict import UNDECIDED, Verdict
+from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
 from eqopt.errors import UsageError
 
 
@@ -38,6 +40,12 @@ def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) ->
         for step in old.reachable_steps(name)
         if step.name == "func.call"
     }
+
+    @cache
+    def scaled() -> list[Program]:
+        modules = (at_larger_scale(program.module) for program in (old, new))
+        return [Program(module, old.seed) for module in modules if module is not None]
+
     for name, op in old.symbols.items():
         if not any(len(region.blocks) for region in op.regions):
             continue
@@ -51,9 +59,30 @@ def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) ->
         elif _signature(old, name) != _signature(new, name):
             obstacle = f"its type changes from {_signature(old, name)} to {_signature(new, name)}"
         else:
-            yield Trials(old, new, name, tolerance, runs).run()
+            verdict = Trials(old, new, name, tolerance, runs).run()
+            if verdict.status == REFINES and (_is_scalable(old, name) or _is_scalable(new, name)):
+                verdict = _with_larger_scale(verdict, scaled(), name, tolerance, runs)
+            yield verdict
             continue
         yield Verdict(UNDECIDED, f"@{'::@'.join(name)}: undecided: {obstacle}")
+
+
+def _is_scalable(program: Program, name: Name) -> bool:
+    return any(
+        step.name == "vector.vscale" or any(n.type.scalable for n in step.operands + step.results)
+        for step in program.reachable_steps(name)
+    )
+
+
+def _with_larger_scale(
+    verdict: Verdict, scaled: list[Program], name: Name, tolerance: float | None, runs: int
+) -> Verdict:
+    larger = Trials(scaled[0], scaled[1], name, tolerance, runs).run() if scaled[1:] else None
+    if larger and larger.status == COUNTEREXAMPLE:
+        note = f"that is with vscale = {VSCALE}, and scalable sizes are shown multiplied"
+        return Verdict(COUNTEREXAMPLE, f"{larger.report}\n  note: {note}")
+    scales = f"1 and {VSCALE}" if larger and larger.status == REFINES else "1 only"
+    return Verdict(REFINES, f"{verdict.report}\n  note: it ran with vscale = {scales}")
 
 
 def _is_private(program: Program, name: Name) -> bool:

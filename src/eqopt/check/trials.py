@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from eqopt.check import inputs
+from eqopt.check.comparison import spelled
 from eqopt.check.evaluate import (
     ABORTED,
     EXHAUSTED,
@@ -21,11 +22,10 @@ from eqopt.check.evaluate import (
     evaluate,
     unknown_steps,
 )
-from eqopt.check.freedom import Freedom
 from eqopt.check.inputs import BITS, EDGES, MODERATE, PLAIN, POISON, POSITIVE, SMALL
+from eqopt.check.judge import Arguments, Judge
 from eqopt.check.machine import ELEMENTS_PER_STEP, MOST_ELEMENTS, MOST_STEPS, is_foreign
 from eqopt.check.program import Block, Name, Program, Step
-from eqopt.check.refinement import difference, show
 from eqopt.check.state import Token
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
 from eqopt.egraph.values import Value
@@ -41,8 +41,6 @@ _STEPS_OF_A_LARGE_PROGRAM = 100_000  # after these, one input will do
 _LONG_RUNS = 1  # how often the whole budget may be used up
 _STYLES = (PLAIN, SMALL, EDGES, POSITIVE, EDGES, BITS, EDGES, EDGES, POISON)
 
-Arguments = list[Value | Token]
-
 
 class Trials:
     def __init__(
@@ -56,10 +54,10 @@ class Trials:
         self.steps = list(before.reachable_steps(name))
         self.new_steps = list(after.reachable_steps(name))
         self.notes: list[str] = []
-        self.freedom = Freedom(before, name, tolerance)
+        self.judge = Judge(before, after, name, tolerance)
+        self.freedom = self.judge.freedom
         self._note_leeway(is_asked_for=tolerance is not None)
         self.spent = self.long_runs = self.longest = self.compared = self.informative = 0
-        self.has_wild_floats = False
         self.skipped: Counter[str] = Counter()
         self.reasons: dict[str, str] = {}
         self.obstacles: dict[str, None] = {}
@@ -86,7 +84,7 @@ class Trials:
             floats = MODERATE[attempt % 3] if self.freedom.is_all_rounded else None
             arguments = source.arguments(sizes, style, floats)
             is_wild = style not in MODERATE
-            self.has_wild_floats = is_wild and not floats
+            self.judge.has_wild_floats = is_wild and not floats
             outcome, fault = self._try(arguments, is_wild)
             if fault:
                 return self._counterexample(arguments, fault)
@@ -151,33 +149,12 @@ class Trials:
             self.informative += _tells_something(old)
             self.longest = max(self.longest, old.steps)
             self.visited |= old.visited | new.visited
-        return old, self._fault(old, new)
-
-    def _fault(self, old: Outcome, new: Outcome) -> str | None:
-        if old.ending != new.ending:
-            return f"BEFORE {old}, but AFTER {new}"
-        pairs = []
-        for i, (was, now) in enumerate(itertools.zip_longest(old.events, new.events), 1):
-            if not was or not now or was.name != now.name:
-                names = [event.name if event else "missing" for event in (now, was)]
-                return f"outside call {i} is {names[0]}, should be {names[1]}"
-            operands = enumerate(zip(was.operands, now.operands))
-            pairs += [(f"operand {k} of {was.name}", *pair) for k, pair in operands]
-        for label, value in old.outputs.items():
-            if label in new.outputs:
-                pairs.append((label, value, new.outputs[label]))
-            elif label.startswith("@"):
+        for label in old.outputs.keys() - new.outputs.keys():
+            if label.startswith("@") and new.ending == RETURNED:
                 self.obstacles[f"AFTER does not use {label}"] = None
-        for label, want, got in pairs:
-            if isinstance(want, Value) and isinstance(got, Value):
-                leeway = self.freedom.of(label)
-                if leeway.tolerance and self.has_wild_floats:
-                    continue
-                if text := difference(want, got, leeway):
-                    return f"{label} {text}"
-            elif isinstance(want, Value) or isinstance(got, Value) or want != got:
-                return f"{label} is {_spelled(got)}, should be {_spelled(want)}"
-        return None
+        fault = self.judge.fault(arguments, old, new)
+        self.spent, self.judge.spent = self.spent + self.judge.spent, 0
+        return old, fault
 
     def _counterexample(self, arguments: Arguments, fault: str) -> Verdict:
         """Report the fault, on the simplest arguments that still show one."""
@@ -198,7 +175,7 @@ class Trials:
                 if simpler := self._try(trial, is_wild=True)[1]:
                     arguments, fault = trial, simpler
         lines = [
-            f"  %arg{i}: {self.declared[i]} = {_spelled(value, self.types[i].width == 1)}"
+            f"  %arg{i}: {self.declared[i]} = {spelled(value, self.types[i].width == 1)}"
             for i, value in enumerate(arguments)
         ]
         return Verdict(
@@ -229,6 +206,9 @@ class Trials:
                 how = ", with random values from the unknown code" if stood_in else ""
                 self.notes.append(f"the two agree on {count}{how}")
             return self._verdict(UNDECIDED, "\n  ".join(causes or self.obstacles))
+        if self.judge.doubt:
+            why = "it depends on a NaN's bits, a zero's sign or a rounding that BEFORE leaves open"
+            return self._verdict(UNDECIDED, f"on one input {self.judge.doubt}; but {why}")
         if not self.compared:
             ending, _ = self.skipped.most_common(1)[0]
             tried = f"on {self.skipped[ending]} of {self.skipped.total()} inputs"
@@ -245,8 +225,6 @@ class Trials:
             self.notes.append(f"{self.skipped[EXHAUSTED]} more inputs ran out of budget")
         if self.before.invented:
             self.notes.append("weights without data were given random values")
-        if any(node.type.scalable for step in self.steps for node in step.results):
-            self.notes.append("scalable vectors ran with vscale = 1")
         missed = [step for step in self.steps + self.new_steps if self._has_idle_block(step)]
         if missed:
             more = f", and of {len(missed) - 1} more ops" if missed[1:] else ""
@@ -275,7 +253,3 @@ def _parts(value: Value | Token) -> Iterator[Any]:
         yield ...
         if 1 < value.data.size <= 24:
             yield from np.ndindex(value.data.shape)
-
-
-def _spelled(value: Value | Token, is_bool: bool = False) -> str:
-    return show(value, is_bool) if isinstance(value, Value) else f"the value of {value.origin}"

@@ -1,264 +1,57 @@
-"""Seeded random MLIR programs over all our ops, with casts, flags, regions and sharing.
-
-Random ops seldom meet a rule, so about half of a program is instances of the rules' own
-patterns, each built on the values before it.
-"""
+"""Seeded random programs: terms over all our ops, among regions, branches, memory and calls."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from random import Random
 from typing import Any
 
-from eqopt.egraph.laws import AnyRule, Direction, NormalForm, Rule
-from eqopt.egraph.ops import LEAF, Op
-from eqopt.egraph.terms import Node, leaf, postorder, with_args
-from eqopt.egraph.types import I1, INDEX, Type, Unfit
+from eqopt.egraph.laws import AnyRule
+from eqopt.egraph.terms import Node, leaf, make
+from eqopt.egraph.types import I1, I8, I32, INDEX, Type, tensor_of
 from eqopt.egraph.values import Literal
-from eqopt.frontend import bindings, printing
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.forms import Forms
 from eqopt.rules.ops import arith, records, tensor
-from eqopt.verify.graphs import Grower
-from eqopt.verify.instances import Instantiator
-from eqopt.verify.samples import Sampler, Values, evaluate
-from eqopt.verify.search import Search, instances_of, leaves_of
-from eqopt.verify.tape import Tape
-from eqopt.verify.workshop import Workshop, dialect_of
+from eqopt.verify.author import Author
+from eqopt.verify.workshop import Workshop
+from eqopt.verify.writer import Writer, writing
 
 _SEEDS_PER_STOCK = 2000
-_MOST_ELEMENTS = 1024
 _DEEPEST = 2
 
 
 def random_program(seed: int, rules: Sequence[AnyRule]) -> str:
-    """A function `@main`. The same seed and rules give the same text."""
-    rng = Random(seed)
+    """A function `@main`, and any that it calls. The same seed and rules give the same text."""
     with writing() as writer:
-        _Author(rng, writer, rules, seed // _SEEDS_PER_STOCK).write()
+        _Composer(Random(seed), writer, rules, seed // _SEEDS_PER_STOCK).write(0)
         return writer.text()
 
 
-class Writer:
-    """Writes terms into one function, whose arguments are the leaves that nothing defines."""
-
-    def __init__(self, context: Any) -> None:
-        self.forms = Forms(context, records())
-        self.module = ir.Module.parse("func.func @main() { return }")
-        self.function = self.module.body.operations[0].operation
-        self.block = self.entry = self.function.regions[0].blocks[0]
-        self.entry.operations[0].erase()
-        self.values: dict[Node, Any] = {}
-
-    def value(self, node: Node) -> Any:
-        for part in postorder([node], known=self.values):
-            if part.op is LEAF:
-                self.values[part] = self.entry.add_argument(self.type(part), ir.Location.current)
-            else:
-                operands = {arg: self.values[arg] for arg in part.args}
-                self.values[part] = self.forms.create(
-                    part, operands, self.block.append, ir.Location.current
-                )
-        return self.values[node]
-
-    def type(self, node: Node) -> Any:
-        return self.forms.types.write(node.type)
-
-    def op(
-        self, name: str, operands: Sequence[Node], results: Sequence[Node] = (), **rest: Any
-    ) -> Any:
-        """An op without a record. `results` are new leaves, which then stand for its results."""
-        values = [self.value(node) for node in operands]
-        op = ir.Operation.create(name, list(map(self.type, results)), values, ip=False, **rest)
-        self.block.append(op)
-        self.values.update(zip(results, op.results))
-        return op
-
-    @contextmanager
-    def inside(self, region: Any, arguments: Sequence[Node]) -> Iterator[None]:
-        outer, known = self.block, set(self.values)
-        types = list(map(self.type, arguments))
-        self.block = ir.Block.create_at_start(region, types, [ir.Location.current] * len(types))
-        self.values.update(zip(arguments, self.block.arguments))
-        yield
-        self.block = outer
-        self.values = {n: v for n, v in self.values.items() if n in known or n.op is LEAF}
-
-    def finish(self, results: Sequence[Node]) -> None:
-        self.op("func.return", results)
-        type_ = ir.FunctionType.get(list(self.entry.arguments.types), list(map(self.type, results)))
-        self.function.attributes["function_type"] = ir.TypeAttr.get(type_)
-
-    def text(self) -> str:
-        printing.verify(self.module)
-        return printing.render(self.module)
-
-
-@contextmanager
-def writing() -> Iterator[Writer]:
-    with bindings.context() as context, ir.Location.unknown():
-        yield Writer(context)
-
-
-@lru_cache(maxsize=4096)
-def _stock(rule: AnyRule, batch: int) -> list[Node]:
-    """Terms on which the rule fires. Finding them is slow, so many programs share them."""
-    found: list[Node] = []
-    for subject in rule.directions if isinstance(rule, Rule) else [rule]:
-        search, wanted = Search(subject, records(), Random(f"{rule.name} {batch}")), len(found) + 8
-        while len(found) < wanted and search.attempts < 200:
-            found += [instance.before for instance in search.step()]
-    return found
-
-
-@cache
-def _instantiator(direction: Direction) -> Instantiator:
-    return Instantiator(direction, records())
-
-
-def _shows_nan_bits(node: Node) -> bool:
-    """Arithmetic may give a NaN of any sign and payload, but the evaluator knows only one."""
-    if not node.op.name.endswith((".bitcast", ".copysign")) or not node.args[-1].type.is_float:
-        return False
-    sources = postorder(node.args[-1:])
-    return any(part.op.lanes and not part.op.name.endswith(".bitcast") for part in sources)
-
-
-class _Author:
-    """Decides what to write. One run on made-up inputs keeps it from ops that are undefined."""
+class _Composer(Author):
+    """Adds the ops that stay out of the e-graph. Each statement starts from a value, its seed."""
 
     def __init__(self, rng: Random, writer: Writer, rules: Sequence[AnyRule], batch: int) -> None:
-        self.rng, self.writer, self.batch = rng, writer, batch
-        self.grower = Grower(rng, records())
-        self.grower.constants *= 0.6
-        self.run: Values = {}
-        self.sampler = Sampler(rng, [], "tame")
-        self.sampler.size = rng.choice((1, 2, 3))
-        self.used: set[Node] = set()
-        # Rules of one file are about the same ops, so they set one another off.
-        families = [rng.choice(rules).function.__module__ for _ in range(2 if rules else 0)]
-        near = [rule for rule in rules if rule.function.__module__ in families]
-        self.rules = rng.choice((near, near, near, list(rules)))
-        self.ops = [op for op in records().values() if op.sample]
-        self.density = rng.choice((0.0, 0.4, 0.7, 0.7, 1.0)) if rules else 0.0
+        super().__init__(rng, writer, rules, batch)
+        self.statements = rng.choice((0.0, 0.12, 0.12, 0.4))
+        self.cells: dict[Type, Node] = {}
 
-    def write(self) -> None:
-        self._steps(self.rng.choice((2, 3, 5, 8, 12)), 0)
-        values = [node for node in self.grower.values if node.op is not LEAF or node in self.run]
-        wanted = [n for n in values if self.rng.random() < (0.1 if n in self.used else 0.95)]
-        self.writer.finish(list(dict.fromkeys(wanted or values[-1:])))
+    def write(self, depth: int) -> list[Node]:
+        self._steps(self.rng.choice((2, 3) if depth else (2, 3, 5, 8, 12)), depth)
+        return self.finish()
 
     def _steps(self, count: int, depth: int) -> None:
+        nesting = (self._if, self._if, self._for, self._for, self._generic, self._generate)
+        rarer = (self._switch, self._while, self._branches, self._call)
         for _ in range(count):
-            values = self.grower.values
-            kept, kind = list(values), self.rng.random()
-            if kind < 0.12 and values and depth < _DEEPEST:
-                self.rng.choice((self._branch, self._loop, self._generic))(
-                    self._recent(), depth + 1
-                )
-                continue
-            node = None
-            with suppress(Unfit):
-                node = self._instance() if self.rng.random() < self.density else self._random_op()
-            values[:] = kept
-            if node is not None and self._is_defined(node):
-                self._keep(node)
-
-    def _recent(self) -> Node:
-        values = self.grower.values
-        return values[-1] if self.rng.random() < 0.6 else self.rng.choice(values)
-
-    def _keep(self, node: Node) -> None:
-        known = set(self.grower.values)
-        for part in postorder([node], known):
-            self.used.update(part.args)
-            if part is node or not (part.type.parts or part.literal):
-                self.grower.offer(part)
-        self.writer.value(node)
-
-    def _is_defined(self, node: Node) -> bool:
-        nodes = postorder([node], self.run)
-        if any(map(_shows_nan_bits, nodes)):
-            return False
-        for _ in range(4):
-            run = dict(self.run)
-            try:
-                run |= {new: self.sampler.value(new.type) for new in nodes if new.op is LEAF}
-                if evaluate(nodes, run):
-                    continue
-            except Unfit:
-                return False
-            if any(not n.type.parts and run[n].data.size > _MOST_ELEMENTS for n in nodes):
-                return False
-            self.run = run
-            return True
-        return False
-
-    def _random_op(self) -> Node | None:
-        dialects = [dialect_of(node.op) for node in self.grower.values[-4:]]
-        near = [op for op in self.ops if dialect_of(op) in dialects]
-        ops: Sequence[Op] = self.rng.choice((near, near, self.ops)) or self.ops
-        if (
-            self.grower.values
-            and self.grower.values[-1].type.is_tensor
-            and self.rng.random() < 0.15
-        ):
-            ops = [tensor.cast]
-        return self.grower.add(self.rng, self.rng.choice(ops))
-
-    def _instance(self) -> Node | None:
-        """A term on which a rule fires, or nearly so; if possible on a recent value."""
-        rng = self.rng
-        for _ in range(12 if self.grower.values and rng.random() < 0.8 else 0):
-            rule = rng.choice(self.rules)
-            if isinstance(rule, NormalForm):
-                continue
-            direction, recent = rng.choice(rule.directions), self._recent()
-            roots = _instantiator(direction).draw(Tape(rng), recent.type)
-            if not roots or all(node.type is not recent.type for node in leaves_of(roots[0])):
-                continue
-            if instances_of(direction, roots, records()) or rng.random() < 0.2:
-                return self._grafted(roots[0])
-        stock = _stock(rng.choice(self.rules), self.batch)
-        return self._grafted(rng.choice(stock)) if stock else None
-
-    def _grafted(self, term: Node) -> Node:
-        """A copy whose leaves are values that exist, constants or new arguments."""
-        copies: dict[Node, Node] = {}
-        for node in postorder([term]):
-            if node.op is LEAF:
-                copies[node] = self._stand_in(node, set(copies.values()))
+            if self.rng.random() >= self.statements or not self.grower.values:
+                self.add_term()
+            elif depth >= _DEEPEST or self.rng.random() < 0.25:
+                self._accesses(self.recent())
             else:
-                copies[node] = with_args(node, tuple(copies[arg] for arg in node.args))
-        return copies[term]
+                self.rng.choice((*nesting, *rarer))(self.recent(), depth + 1)
 
-    def _stand_in(self, original: Node, taken: set[Node]) -> Node:
-        rng, type_, shop = self.rng, original.type, self.grower.shop
-        if original.static or rng.random() < 0.1:
-            with suppress(Unfit):
-                return shop.random_constant(rng, type_, arith.constant)
-        for node in reversed(self.grower.values):
-            if node not in taken and node.type is type_ and rng.random() < 0.8:
-                return node
-        for node in reversed(self.grower.values):
-            cast = shop.attempt(tensor.cast, [node], {}, [type_]) if type_.is_tensor else None
-            if cast and rng.random() < 0.5:
-                return cast
-        return leaf(type_)
-
-    def _region(
-        self, region: Any, arguments: Sequence[Node], like: Node, fill: Callable[[], None], end: str
-    ) -> None:
-        """Yield the newest value of `like`'s type."""
-        values = self.grower.values
-        outer, self.grower.shop = list(values), Workshop(records())
-        with self.writer.inside(region, arguments):
-            values += arguments
-            fill()
-            self.writer.op(end, [next(n for n in reversed([like, *values]) if n.type is like.type)])
-        values[:], self.grower.shop = outer, Workshop(records())
+    # Values
 
     def _twin(self, node: Node) -> Node:
         """A leaf that has the node's value in the made-up run."""
@@ -266,32 +59,126 @@ class _Author:
         self.run[twin] = self.run.get(node) or self.sampler.value(node.type)
         return twin
 
+    def _constant(self, type_: Type, number: int) -> Node:
+        return self.grower.shop.constant(Literal.of(type_, number), arith.constant)
+
     def _scalar(self, type_: Type, numbers: Sequence[int]) -> Node:
+        """One of the numbers, or an unknown one from 0 to 3."""
         if self.rng.random() < 0.6:
-            literal = Literal.of(type_, self.rng.choice(numbers))
-            return self.grower.shop.constant(literal, arith.constant)
-        computed = [node for node in self.grower.values if node.type is type_ is I1]
-        return self.rng.choice(computed) if computed else leaf(type_)
+            return self._constant(type_, self.rng.choice(numbers))
+        if type_ is not I1:
+            return make(arith.andi, [leaf(type_), self._constant(type_, 3)], type_)
+        computed = [node for node in self.grower.values if node.type is I1]
+        return self.rng.choice(computed) if computed else leaf(I1)
 
-    def _branch(self, seed: Node, depth: int) -> None:
-        result = self._twin(seed)
-        self.writer.value(seed)
-        op = self.writer.op("scf.if", [self._scalar(I1, (0, 1))], [result], regions=2)
-        for region in op.regions:
-            self._region(region, [], seed, lambda: self._steps(2, depth), "scf.yield")
-        self.grower.offer(result)
+    def _with_others(self, seed: Node) -> list[Node]:
+        return [seed, *(self.recent() for _ in range(self.rng.choice((0, 0, 1, 2))))]
 
-    def _loop(self, seed: Node, depth: int) -> None:
-        result, shop = self._twin(seed), self.grower.shop
-        zero, one = (shop.constant(Literal.of(INDEX, n), arith.constant) for n in (0, 1))
-        trips = self._scalar(INDEX, (0, 1, 2, 3))
-        if trips.op is LEAF:
-            three = shop.constant(Literal.of(INDEX, 3), arith.constant)
-            trips = shop.attempt(arith.andi, [trips, three], {}, [INDEX]) or three
-        op = self.writer.op("scf.for", [zero, trips, one, seed], [result], regions=1)
-        arguments = [self._twin(leaf(INDEX)), self._twin(seed)]
-        self._region(op.regions[0], arguments, seed, lambda: self._steps(3, depth), "scf.yield")
-        self.grower.offer(result)
+    def _like(self, nodes: Sequence[Node]) -> list[Node]:
+        """A value of each one's type; mostly the newest."""
+        pools = [[like, *(n for n in self.grower.values if n.type is like.type)] for like in nodes]
+        return [pool[-1] if self.rng.random() < 0.6 else self.rng.choice(pool) for pool in pools]
+
+    # Regions
+
+    @contextmanager
+    def _inside(self, block: Any, like: Sequence[Node] = ()) -> Iterator[list[Node]]:
+        """Write into a block, and give its arguments."""
+        values, arguments = self.grower.values, list(map(self._twin, like))
+        outer, cells, self.grower.shop = list(values), dict(self.cells), Workshop(records())
+        with self.writer.inside(block, arguments):
+            values += arguments
+            yield arguments
+        values[:], self.cells, self.grower.shop = outer, cells, Workshop(records())
+
+    def _body(
+        self, region: Any, arguments: Sequence[Node], like: Sequence[Node], depth: int, end: str
+    ) -> None:
+        with self._inside(self.writer.new_block(region, arguments), arguments):
+            self._steps(self.rng.choice((0, 1, 2, 3)), depth)
+            self.writer.op(end, self._like(like))
+
+    @contextmanager
+    def _op(
+        self, name: str, operands: Sequence[Node], like: Sequence[Node], count: int, **texts: str
+    ) -> Iterator[Any]:
+        """An op, whose `count` regions the caller fills. Now and then it is written twice."""
+        for node in like:
+            self.writer.value(node)
+        results = list(map(self._twin, like))
+        attributes = {key: ir.Attribute.parse(text) for key, text in texts.items()}
+        op = self.writer.op(name, operands, results, attributes=attributes, regions=count)
+        yield op.regions
+        if self.rng.random() < 0.15:
+            copies = list(map(self._twin, like))
+            copy = op.clone(ip=ir.InsertionPoint(self.writer.block))
+            self.writer.values.update(zip(copies, copy.results))
+            results += copies
+        self.used.update(node for node in results if self.rng.random() < 0.2)
+        self.grower.values += results
+
+    def _if(self, seed: Node, depth: int) -> None:
+        like = self._with_others(seed)
+        with self._op("scf.if", [self._scalar(I1, (0, 1))], like, 2) as regions:
+            for region in regions:
+                self._body(region, [], like, depth, "scf.yield")
+
+    def _switch(self, seed: Node, depth: int) -> None:
+        like, index = self._with_others(seed), self._scalar(INDEX, (-1, 0, 2))
+        with self._op("scf.index_switch", [index], like, 3, cases="array<i64: 2, -1>") as regions:
+            for region in regions:
+                self._body(region, [], like, depth, "scf.yield")
+
+    def _for(self, seed: Node, depth: int) -> None:
+        like, type_ = self._with_others(seed), self.rng.choice((INDEX, INDEX, I32, I8))
+        start, stop = self._scalar(type_, (0, 0, 0, 1, -1)), self._scalar(type_, (0, 1, 2, 3))
+        bounds = [start, stop, self._constant(type_, self.rng.choice((1, 1, 2)))]
+        flags = {"unsignedCmp": "unit"} if self.rng.random() < 0.2 else {}
+        with self._op("scf.for", [*bounds, *like], like, 1, **flags) as (region,):
+            self._body(region, [leaf(type_), *like], like, depth, "scf.yield")
+
+    def _counting(self, count: Node) -> tuple[Node, Node]:
+        """Whether a count is left, and the next one."""
+        zero, one = self._constant(I32, 0), self._constant(I32, 1)
+        is_left = make(arith.cmpi, [count, zero], I1, predicate="sgt")
+        return is_left, make(arith.subi, [count, one], I32)
+
+    def _while(self, seed: Node, depth: int) -> None:
+        carried = [self._scalar(I32, (0, 1, 2)), seed]
+        with self._op("scf.while", carried, carried, 2) as (before, after):
+            with self._inside(self.writer.new_block(before, carried), carried) as (count, _):
+                self._steps(1, depth)
+                self.writer.op("scf.condition", [*self._counting(count), *self._like([seed])])
+            with self._inside(self.writer.new_block(after, carried), carried) as (count, _):
+                self._steps(2, depth)
+                self.writer.op("scf.yield", [count, *self._like([seed])])
+
+    def _branches(self, seed: Node, depth: int) -> None:
+        """One block; or an entry that may skip a block, which may loop, on its way to the exit."""
+        write, carried = self.writer, [leaf(I32), seed]
+
+        def branch(condition: Node, count: Node) -> None:
+            sizes = {"operandSegmentSizes": ir.DenseI32ArrayAttr.get([1, 2, 1])}
+            operands = [condition, count, *self._like([seed, seed])]
+            write.op("cf.cond_br", operands, successors=[middle, last], attributes=sizes)
+
+        with self._op("scf.execute_region", [], [seed], 1) as (region,):
+            if self.rng.random() < 0.25:
+                self._body(region, [], [seed], depth, "scf.yield")
+                return
+            first, middle, last = (write.new_block(region, like) for like in ([], carried, [seed]))
+            with self._inside(first):
+                self._steps(1, depth)
+                branch(self._scalar(I1, (0, 1)), self._scalar(I32, (0, 1, 2)))
+                with self._inside(middle, carried) as (count, _):
+                    self._steps(2, depth)
+                    if self.rng.random() < 0.5:
+                        branch(*self._counting(count))
+                    else:
+                        write.op("cf.br", self._like([seed]), successors=[last])
+                with self._inside(last, [seed]):
+                    self._steps(2, depth)
+                    write.op("scf.yield", self._like([seed]))
 
     def _generic(self, seed: Node, depth: int) -> None:
         if not (seed.type.is_tensor and seed.type.is_plain and not seed.type.is_unsigned):
@@ -304,13 +191,57 @@ class _Author:
             "iterator_types": f"[{iterators}]",
             "operandSegmentSizes": "array<i32: 1, 1>",
         }
-        attributes = {name: ir.Attribute.parse(text) for name, text in texts.items()}
-        result = self._twin(seed)
-        op = self.writer.op(
-            "linalg.generic", [seed, seed], [result], attributes=attributes, regions=1
-        )
-        lanes = [self._twin(leaf(seed.type.element)) for _ in range(2)]
-        self._region(
-            op.regions[0], lanes, lanes[0], lambda: self._steps(2, _DEEPEST), "linalg.yield"
-        )
-        self.grower.offer(result)
+        lane = leaf(seed.type.element)
+        with self._op("linalg.generic", [seed, seed], [seed], 1, **texts) as (region,):
+            self._without_effects(region, [lane, lane], lane, "linalg.yield")
+
+    def _generate(self, seed: Node, depth: int) -> None:
+        if not seed.type.is_signless or seed.type.is_shaped:
+            return
+        type_ = tensor_of((4,), seed.type)
+        self.writer.value(seed)
+        with self._op("tensor.generate", [], [leaf(type_)], 1) as (region,):
+            self._without_effects(region, [leaf(INDEX)], seed, "tensor.yield")
+        operands = [self.grower.values[-1], self._scalar(INDEX, (0, 3))]
+        element = make(tensor.extract, operands, seed.type)
+        self.run[element] = self.sampler.value(seed.type)
+        self.used.add(operands[0])
+        self.grower.values.append(element)
+
+    def _without_effects(self, region: Any, arguments: list[Node], like: Node, end: str) -> None:
+        """The order in which such a body's points run is not specified."""
+        statements, self.statements = self.statements, 0.0
+        self._body(region, arguments, [like], _DEEPEST, end)
+        self.statements = statements
+
+    # Effects
+
+    def _accesses(self, seed: Node) -> None:
+        """A few loads and stores, on a buffer that is an argument or else allocated here."""
+        type_, write = seed.type, self.writer
+        if type_ is I1 and self.rng.random() < 0.3:
+            write.op("cf.assert", [seed], attributes={"msg": ir.StringAttr.get("fails")})
+        type_ = type_.element if type_.width else INDEX
+        if type_ not in self.cells:
+            buffer = ir.MemRefType.get([4], write.forms.types.write(type_))
+            self.cells[type_] = leaf(write.forms.types.read(buffer))
+            if self.rng.random() < 0.4:
+                write.op("memref.alloca", [], [self.cells[type_]])
+        lane = leaf(type_)
+        for _ in range(self.rng.choice((1, 2, 3, 4))):
+            place = [self.cells[type_], self._scalar(INDEX, (0, 0, 1))]
+            if self.rng.random() < 0.4:
+                write.op("memref.store", [*self._like([lane]), *place])
+            else:
+                self.grower.values.append(self._twin(lane))
+                write.op("memref.load", place, self.grower.values[-1:])
+
+    def _call(self, seed: Node, depth: int) -> None:
+        callee = Writer(self.writer.forms, self.writer.module)
+        results = _Composer(self.rng, callee, self.rules, self.batch).write(depth)
+        buffers = {cell.type: cell for cell in self.cells.values()}
+        operands = [buffers.get(n.type) or self.stand_in(n, set()) for n in callee.arguments]
+        twins = [self._twin(node) for node in results]
+        name = {"callee": ir.FlatSymbolRefAttr.get(callee.name)}
+        self.writer.op("func.call", operands, twins, attributes=name)
+        self.grower.values += twins
