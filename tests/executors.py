@@ -1,6 +1,6 @@
-"""Two executors that share no code with eqopt: IREE's CPU back end, and LLVM 22's mlir-runner.
+"""Executors that share no code with eqopt: IREE's CPU back end, mlir-runner 22, MLIR's folder.
 
-Both take MLIR text and calls, each a function's name and its numpy arguments, and give each call's
+All take MLIR text and calls, each a function's name and its numpy arguments, and give each call's
 results. A test that needs a missing one is skipped.
 """
 
@@ -12,12 +12,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eqopt.egraph.values import dtype_of, unsigned, wrap
+from eqopt.egraph.terms import make
+from eqopt.egraph.types import Unfit, scalar
+from eqopt.egraph.values import Literal, dtype_of, unsigned, wrap
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.forms import Forms
 from eqopt.frontend.parse import parse
 from eqopt.frontend.types import Types
+from eqopt.rules.ops import arith, records
 
 MLIR_BIN = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin"))
+
+_SECONDS = 120
 
 _TOSA = "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor)"
 _TO_LLVM = (
@@ -26,7 +32,7 @@ _TO_LLVM = (
     "function-boundary-type-conversion=identity-layout-map},"
     "convert-bufferization-to-memref,convert-linalg-to-loops,"
     "func.func(lower-vector-multi-reduction),convert-vector-to-scf,memref-expand,"
-    "expand-strided-metadata,lower-affine,arith-expand,convert-math-to-funcs,convert-scf-to-cf,"
+    "expand-strided-metadata,lower-affine,arith-expand,math-expand-ops{ops=clampf},convert-math-to-funcs,convert-scf-to-cf,"
     "convert-vector-to-llvm,func.func(convert-math-to-llvm),convert-math-to-libm,"
     "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
 )
@@ -43,7 +49,10 @@ def _tool(name):
 
 
 def _run(command, text, may_fail=False):
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=600)
+    try:
+        done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Refused(f"{Path(command[0]).name} does not finish") from None
     if done.returncode < 0 or (done.returncode and not may_fail):
         errors = [line for line in done.stderr.splitlines() if "error" in line.lower()]
         raise Refused((errors or [f"{Path(command[0]).name} exited {done.returncode}"])[0][:300])
@@ -67,6 +76,62 @@ def lower_tosa(text):
     command = [_tool("mlir-opt"), f"--pass-pipeline=builtin.module({_TOSA},canonicalize)"]
     command.append("--mlir-print-elementsattrs-with-hex-if-larger=-1")  # for the way back
     return _run(command, _generic(parse(text, "<test>"))).stdout
+
+
+def lower_packing(text):
+    """`linalg.pack` and `unpack` as pads, reshapes and transposes: no pass does that."""
+    name = "unpack" if "linalg.unpack" in text else "pack"
+    parts = {
+        "pack": ("tensor.pad", "tensor.expand_shape", "linalg.transpose"),
+        "unpack": (
+            "tensor.empty",
+            "linalg.transpose",
+            "tensor.collapse_shape",
+            "tensor.extract_slice",
+        ),
+    }[name]
+    handle, handles = (
+        f'!transform.op<"linalg.{name}">',
+        ", ".join(f'!transform.op<"{p}">' for p in parts),
+    )
+    script = f"""module attributes {{transform.with_named_sequence}} {{ {text}
+      transform.named_sequence @__transform_main(%root: !transform.any_op) {{
+        %op = transform.structured.match ops{{["linalg.{name}"]}} in %root : (!transform.any_op) -> {handle}
+        transform.structured.lower_{name} %op : ({handle}) -> ({handles})
+        transform.yield
+      }} }}"""
+    lowered = _run(
+        [_tool("mlir-opt"), "--transform-interpreter", "--mlir-print-local-scope"], script
+    ).stdout
+    return re.search(r"(?s)  func\.func.*?\n  }\n", lowered)[0]
+
+
+def run_folder(text, calls):
+    """For ops that no back end compiles: MLIR's own arithmetic, by folding them on constants."""
+    from iree.compiler.passmanager import PassManager
+
+    results = []
+    for name, arguments in calls:
+        module = parse(text, "<test>")
+        forms = Forms(module.context, records())
+        block = ir.SymbolTable(module.operation)[name].regions[0].blocks[0]
+        with module.context, ir.Location.unknown() as nowhere:
+            for value, array in zip(block.arguments, arguments):
+                try:
+                    node = make(
+                        arith.constant, value=Literal.of(forms.types.read(value.type), array)
+                    )
+                except Unfit as error:
+                    raise Refused(str(error)) from None
+                at_start = ir.InsertionPoint.at_block_begin(block).insert
+                value.replace_all_uses_with(forms.create(node, {}, at_start, nowhere))
+            PassManager.parse("builtin.module(canonicalize)").run(module.operation)
+            *ops, end = ir.SymbolTable(module.operation)[name].regions[0].blocks[0].operations
+            if any(len(op.operands) for op in ops):
+                raise Refused("MLIR does not fold it")
+            literals = [forms.read(v.owner.operation, ()).literal for v in end.operands]
+            results.append([np.array(literal.array) for literal in literals])
+    return results
 
 
 def run_iree(text, calls, flags=()):
@@ -147,8 +212,10 @@ def _execute(modules):
     libraries = sorted((MLIR_BIN.resolve().parent / "lib").glob("libmlir_c_runner_utils.so*"))
     if not libraries:
         pytest.skip(f"needs libmlir_c_runner_utils.so beside {MLIR_BIN}")
-    declarations, definitions = {}, []
+    declarations, definitions, resources = {}, [], []
     for i, module in enumerate(modules):
+        module, marker, blobs = module.partition("{-#")
+        resources.append(marker + blobs)
         own = set(re.findall(r"(?m)^  llvm\.(?:func.*?@(\w+).*\{$|mlir\.global.*?@(\w+))", module))
         for name in filter(None, (name for pair in own for name in pair)):
             module = re.sub(rf"@{name}(?![\w.])", f"@{name}.{i}", module)
@@ -163,11 +230,23 @@ def _execute(modules):
         for i in range(len(modules))
     ]
     text = "\n".join(
-        [*declarations.values(), *definitions, "llvm.func @all() {", *main, "llvm.return }"]
+        [
+            *declarations.values(),
+            *definitions,
+            "llvm.func @all() {",
+            *main,
+            "llvm.return }",
+            *resources,
+        ]
     )
     command = [_tool("mlir-runner"), "-e=all", "--entry-point-result=void"]
     printed = _run([*command, f"--shared-libs={libraries[0]}"], text).stdout
     return [[int(word) for word in part.split()] for part in printed.split(",")[:-1]]
+
+
+def _signless(type_):
+    is_signed = type_.is_int and not type_.is_signless
+    return type_.with_element(scalar(f"i{type_.width}")) if is_signed else type_
 
 
 class _Driver:
@@ -200,7 +279,24 @@ class _Driver:
         self.lines.append(f"%v{len(self.lines)} = {op}")
         return f"%v{len(self.lines) - 1}"
 
+    def with_sign(self, name, type_, target):
+        """Only a scalar can change its signedness in a way that the lowering resolves."""
+        if not type_.is_tensor:
+            return self.emit(f"builtin.unrealized_conversion_cast {name} : {type_} to {target}")
+        empty = self.emit(f"tensor.empty() : {target}")
+        return self.emit(
+            f"linalg.map ins({name} : {type_}) outs({empty} : {target}) "
+            f"(%lane: {type_.element}, %unused: {target.element}) {{ %cast = "
+            f"builtin.unrealized_conversion_cast %lane : {type_.element} to {target.element} "
+            f"linalg.yield %cast : {target.element} }}"
+        )
+
     def constant(self, array, type_):
+        static = type_.with_shape(np.shape(array)) if type_.is_tensor else type_
+        if static is not type_:
+            return self.emit(f"tensor.cast {self.constant(array, static)} : {static} to {type_}")
+        if type_ is not _signless(type_):
+            return self.with_sign(self.constant(array, _signless(type_)), _signless(type_), type_)
         if type_.is_int:
             spelled = unsigned(wrap(np.asarray(array), type_.width), type_.width).astype(object)
             if type_.is_index:
@@ -209,11 +305,9 @@ class _Driver:
             bits = np.asarray(array, dtype_of(type_)).view(f"u{type_.width // 8}")
             spelled = np.char.mod("0x%X", bits.astype(object))
         text = str(np.asarray(spelled).tolist()).replace("'", "") if np.size(array) else ""
-        if not type_.is_shaped:
-            return self.emit(f"arith.constant {text} : {type_}")
-        static = type_.with_shape(np.shape(array))
-        name = self.emit(f"arith.constant dense<{text}> : {static}")
-        return name if static is type_ else self.emit(f"tensor.cast {name} : {static} to {type_}")
+        return self.emit(
+            f"arith.constant {f'dense<{text}>' if type_.is_shaped else text} : {type_}"
+        )
 
     def print(self, name, type_):
         element = type_.element
@@ -234,6 +328,8 @@ class _Driver:
 
     def print_bits(self, name, type_):
         width = type_.width
+        if type_ is not _signless(type_):
+            name = self.with_sign(name, type_, _signless(type_))
         if type_.is_index:
             name = self.emit(f"arith.index_cast {name} : index to i64")
         elif type_.is_float:

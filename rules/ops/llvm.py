@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from random import Random
 
 from eqopt.egraph.attributes import LITERAL
-from eqopt.egraph.ops import Form, Op, no_work
+from eqopt.egraph.ops import Form, Op, Signature, no_work
 from eqopt.egraph.terms import Head
+from eqopt.egraph.types import I32, Type
 from eqopt.egraph.values import Literal, Value
 from eqopt.rules.ops.kernels import bits_of
+
+_SAMPLED = ("i1", "i8", "i64", "f16", "f32", "f64")
 
 
 def _read(form: Form) -> Form | None:
@@ -31,6 +35,11 @@ def _check(head: Head) -> bool:
     return number and not head.inputs and head["value"].type is type_
 
 
+def _sample(rng: Random, type_: Type) -> Signature:
+    type_ = type_.element if type_.element.text in _SAMPLED else I32
+    return (), {"value": Literal.of(type_, rng.choice((0, 1, -1, 3)))}, type_
+
+
 constant = Op(
     "llvm.mlir.constant",
     check=_check,
@@ -41,4 +50,5 @@ constant = Op(
     constant="llvm.mlir.constant",
     read=_read,
     write=lambda form: form,
+    sample=_sample,
 )

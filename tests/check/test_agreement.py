@@ -1,15 +1,15 @@
-"""The evaluator against LLVM's lowering, on samples of every op record.
+"""The evaluator against independent executors, on samples of every op record.
 
 EQOPT_AGREEMENT=N takes N samples of each record instead of one.
 """
 
 import os
+import re
 from collections import defaultdict
 from random import Random
 
 import numpy as np
-import pytest
-from executors import Refused, run_iree, run_mlir_batch
+from executors import Refused, lower_packing, run_folder, run_iree, run_mlir_batch
 from tosa_programs import program
 
 from eqopt.check import inputs
@@ -19,7 +19,7 @@ from eqopt.check.refinement import Leeway, difference, show
 from eqopt.egraph.ops import RESULT
 from eqopt.egraph.terms import leaf, make
 from eqopt.egraph.types import Unfit
-from eqopt.egraph.values import Value, wrap
+from eqopt.egraph.values import Value, dtype_of, wrap
 from eqopt.frontend.parse import parse
 from eqopt.rules.ops import records
 from eqopt.verify.draws import random_type
@@ -33,24 +33,13 @@ NEWER = [
     *("arith.maximumnumf", "arith.minimumnumf", "arith.subui_extended"),
     *("tosa.argmin", "tosa.row_gather", "tosa.avg_pool2d_adaptive", "tosa.max_pool2d_adaptive"),
 ]
-"""Ops that LLVM 22 lacks. IREE runs them, which is slow."""
+"""Ops that LLVM 22 lacks. IREE runs them."""
 
-NOT_RUN = {
-    "math.clampf": "LLVM 22 expands it to give a bound for a value in range, and IREE refuses it",
-    **dict.fromkeys(("linalg.pack", "linalg.unpack"), "neither compiles it; see test_packing"),
-    "builtin.unrealized_conversion_cast": "it has no meaning of its own",
-    **dict.fromkeys(("arith.flush_denormals", "math.isinf", "math.isnormal"), "neither lowers it"),
-    "arith.convertf": "LLVM 22 lacks it, and IREE's runtime takes no bf16 from numpy",
-    "vector.vscale": "x86 has no scalable vectors",
-    "llvm.mlir.constant": "it has no sample: its literal is read as that of arith.constant",
-    "tosa.dim": "shapes have no run-time form",
-    **{
-        n: "shapes have no run-time form"
-        for n in records()
-        if n.startswith("tosa.") and n.endswith("_shape")
-    },
-}
-"""The records that neither executor can run, with the reason."""
+FOLDED = [
+    *("arith.convertf", "arith.flush_denormals", "math.isinf", "math.isnormal", "tosa.dim"),
+    *(name for name in records() if name.startswith("tosa.") and name.endswith("_shape")),
+]
+"""Ops that neither compiles. MLIR's constant folder computes them."""
 
 # Either zero may be the maximum of the two, and LLVM picks by instruction.
 EITHER_ZERO = (
@@ -76,12 +65,16 @@ def lowering_is_wrong(head, arguments):
         return "it drops the rounding mode"
     if name == "index.ceildivs" and arrays[0] == -(2**63):
         return "it negates the dividend, which overflows"
+    if name == "math.fpowi" and head.inputs[1].width == 1:
+        return "its loop over the bits of an i1 exponent does not end"
     if name == "vector.create_mask" and any(abs(int(bound)) >= 2**31 for bound in arrays):
         return "it cuts the bounds to 32 bits"
     if name in ("arith.minimumf", "arith.maximumf") and "nnan" in head["fastmath"]:
         return "it loses the sign of a zero" if not arrays[0].all() else None
     if name == "vector.fma" and head.type.width < 32:
         return "it rounds the product"
+    if name == "arith.convertf" and (arrays[0].astype(dtype_of(head.type)) != arrays[0]).any():
+        return "MLIR folds it only where it does not round"
     if name in NEWER and any(map(has_subnormals, arrays)):
         return "IREE flushes subnormal numbers to zero"
     starts_finite = name.startswith(("tosa.max_pool2d", "tosa.reduce_m", "tosa.argm"))
@@ -93,7 +86,7 @@ def lowering_is_wrong(head, arguments):
 def is_printable(type_):
     parts = type_.parts or [type_]
     return all(
-        part.is_plain and (part.is_signless or part.element.text in ("f16", "bf16", "f32", "f64"))
+        part.is_plain and (part.is_int or part.element.text in ("f16", "bf16", "f32", "f64"))
         for part in parts
     )
 
@@ -108,12 +101,37 @@ def is_iree_ready(type_):
 def ask_iree(text, head, runs):
     dtypes = [IREE_DTYPES[type_.element.text] for type_ in head.inputs]
     calls = [("main", [v.data.astype(d) for v, d in zip(given, dtypes)]) for given, _ in runs]
-    try:
-        answers = run_iree(text, calls)
-    except Refused as refusal:
-        return refusal
     types = head.type.parts or [head.type]
-    return [[wrap(a, t.width) if t.is_int else a for a, t in zip(run, types)] for run in answers]
+    return [
+        [wrap(array, t.width) if t.is_int else array for array, t in zip(run, types)]
+        for run in run_iree(text, calls)
+    ]
+
+
+def for_llvm_22(name, text):
+    if name in ("linalg.pack", "linalg.unpack"):
+        return lower_packing(text)
+    if name == "math.clampf":  # its expansion takes the bounds in the wrong order
+        return re.sub(r"to \[(%\w+), (%\w+)\]", r"to [\2, \1]", text)
+    return text
+
+
+def ask(samples):
+    """For each sample, the results of its runs or a `Refused`."""
+    answers, batch = {}, {}
+    for number, (op, (text, head, runs)) in enumerate(samples):
+        calls = [("main", [value.data for value in arguments]) for arguments, _ in runs]
+        try:
+            if op.name in NEWER:
+                answers[number] = ask_iree(text, head, runs)
+            elif op.name in FOLDED:
+                answers[number] = run_folder(text, calls)
+            else:
+                batch[number] = for_llvm_22(op.name, text), calls
+        except Refused as refusal:
+            answers[number] = refusal
+    answers.update(zip(batch, run_mlir_batch(list(batch.values()))))
+    return [answers[number] for number in range(len(samples))]
 
 
 def sample(op, rng):
@@ -124,7 +142,8 @@ def sample(op, rng):
             node = make(op, map(leaf, types), result, **attrs)
         except (Unfit, TypeError):  # TypeError: the sampler gave None
             continue
-        if not all(map(is_iree_ready if op.name in NEWER else is_printable, (*types, result))):
+        fits = is_iree_ready if op.name in NEWER else is_printable
+        if not all(map(fits, types if op.name in FOLDED else (*types, result))):
             continue
         roots = [make(RESULT, [node], index=i) for i in range(len(result.parts))] or [node]
         text = program(*roots, arguments=node.args)
@@ -171,16 +190,8 @@ def compare(ops, attempt=0):
         for i in range(SAMPLES)
         if op.sample and (found := sample(op, Random(f"{op} {attempt} {i}")))
     ]
-    answers = run_mlir_batch(
-        [
-            (text, [("main", [value.data for value in arguments]) for arguments, _ in runs])
-            for op, (text, _, runs) in samples
-            if op.name not in NEWER
-        ]
-    )[::-1]
     wrong, refused, agreed = defaultdict(list), defaultdict(list), defaultdict(int)
-    for op, (text, head, runs) in samples:
-        answer = ask_iree(text, head, runs) if op.name in NEWER else answers.pop()
+    for (op, (text, head, runs)), answer in zip(samples, ask(samples)):
         if isinstance(answer, Refused):
             refused[op.name].append(str(answer))
             continue
@@ -208,10 +219,14 @@ def assert_agreement(names):
     assert not {name: refused[name] for name in names}
 
 
-def test_records_agree_with_llvm():
-    assert_agreement([name for name in records() if name not in NOT_RUN and name not in NEWER])
+def test_records_agree_with_mlir_runner():
+    others = {*NEWER, *FOLDED, "vector.vscale"}  # x86 has no scalable vectors
+    assert_agreement([name for name in records() if name not in others])
 
 
-@pytest.mark.skipif(SAMPLES == 1, reason="slow: set EQOPT_AGREEMENT=2 or more")
 def test_newer_records_agree_with_iree():
     assert_agreement(NEWER)
+
+
+def test_records_that_nothing_compiles_agree_with_the_folder():
+    assert_agreement(FOLDED)

@@ -7,9 +7,9 @@ from random import Random
 
 import numpy as np
 import pytest
+from executors import run_mlir
 from support import function, op_names, optimised, shared
 from tosa_programs import argument, built, constant, program, tensor
-from tosa_runner import Call, execute
 
 from eqopt.egraph.terms import leaf, make
 from eqopt.egraph.types import DYNAMIC, I8
@@ -25,12 +25,16 @@ def lowered(text, rules="none"):
     return optimised(text, rules=rules, tosa_to_linalg=True, mlir_print_op_generic=True).ir
 
 
+def execute(text, calls):
+    return [result for (result,) in run_mlir(text, calls)]
+
+
 def run_lowered(cases, rules="none"):
     """The result of each (node, arrays), all in one process."""
     text, calls = "", []
     for number, (node, arrays) in enumerate(cases):
         text += program(node, arguments=list(arrays), name=f"f{number}")
-        calls.append(Call(f"f{number}", [(x.type, data) for x, data in arrays.items()], node.type))
+        calls.append((f"f{number}", list(arrays.values())))
     result = lowered(text, rules)
     assert "tosa." not in result.replace('"tosa.const"', "")
     return execute(result, calls)
@@ -145,8 +149,7 @@ def test_a_dynamic_extent_of_one_stretches():
 def test_a_whole_model_gives_the_same_outputs(rules):
     text = shared("corpus/llama_blocks_tiny_weights.tosa.mlir").read_text()
     data = np.load(shared("corpus/llama_blocks_tiny_weights.io.npz"))
-    given, wanted = (tensor("f32").with_shape(data[n].shape) for n in ("input0", "output0"))
-    call = Call("main", [(given, data["input0"])], wanted)
+    call = "main", [data["input0"]]
     after = lowered(text, rules)
     assert not {op.name for op in ELEMENTWISE} & set(op_names(after))
     (found,) = execute(after, [call])
@@ -176,7 +179,7 @@ def test_shifts_and_zero_points_may_come_at_run_time():
         ("negate", "3xi8", [-128, 0, 127], -3, [122, -6, -128]),
     ]
     calls = [
-        Call(name, [(x, np.array(data, dtype_of(x))), (tensor("1xi8"), np.array([parameter]))], x)
+        (name, [np.array(data, dtype_of(x)), np.array([parameter])])
         for name, spelling, data, parameter, _ in cases
         for x in [tensor(spelling)]
     ]

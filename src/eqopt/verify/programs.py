@@ -238,9 +238,11 @@ class _Composer(Author):
 
     def _call(self, seed: Node, depth: int) -> None:
         callee = Writer(self.writer.forms, self.writer.module)
-        results = _Composer(self.rng, callee, self.rules, self.batch).write(depth)
+        composer = _Composer(self.rng, callee, self.rules, self.batch)
+        results = composer.write(depth)
         buffers = {cell.type: cell for cell in self.cells.values()}
         operands = [buffers.get(n.type) or self.stand_in(n, set()) for n in callee.arguments]
+        self.run |= composer.run
         twins = [self._twin(node) for node in results]
         name = {"callee": ir.FlatSymbolRefAttr.get(callee.name)}
         self.writer.op("func.call", operands, twins, attributes=name)
