@@ -191,7 +191,9 @@ def _isolating(work, items):
 def _lower(drivers):
     marker = "// -----\n"
     command = [_tool("mlir-opt"), f"--pass-pipeline=builtin.module({_TO_LLVM})"]
-    command += ["--split-input-file", "--mlir-disable-threading", "--mlir-print-local-scope"]
+    command += ["--split-input-file", "--mlir-disable-threading"]
+    if not any("{-#" in driver.text for driver in drivers):  # the flag would drop the resources
+        command.append("--mlir-print-local-scope")
     done = _run(command, marker.join(driver.text for driver in drivers), may_fail=True)
     parts = done.stdout.split(marker)
     if len(parts) != len(drivers):

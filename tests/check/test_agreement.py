@@ -67,6 +67,8 @@ def lowering_is_wrong(head, arguments):
         return "it negates the dividend, which overflows"
     if name == "math.fpowi" and head.inputs[1].width == 1:
         return "its loop over the bits of an i1 exponent does not end"
+    if name == "math.fpowi" and head.type.width < 32 and (abs(arrays[1] * 1.0) > 4).any():
+        return "it rounds at each squaring"
     if name == "vector.create_mask" and any(abs(int(bound)) >= 2**31 for bound in arrays):
         return "it cuts the bounds to 32 bits"
     if name in ("arith.minimumf", "arith.maximumf") and "nnan" in head["fastmath"]:
