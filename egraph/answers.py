@@ -49,6 +49,7 @@ class Oracle:
         self._answers: dict[Shape, dict[tuple[Head, ...], list[Answer]]] = {}
         self.shapes: dict[Shape, list[Direction]] = {}
         self._spelling: dict[Shape, str] = {}
+        self._tables: dict[Shape, frozenset[Table]] = {}
         self._needing: dict[Link, list[tuple[Shape, frozenset[Link]]]] = defaultdict(list)
 
     def possible(self, links: Set[Link]) -> list[Shape]:
@@ -56,6 +57,11 @@ class Oracle:
         found = {
             shape for link in links for shape, needed in self._needing[link] if needed <= links
         }
+        return sorted(found, key=self._spelling.__getitem__)
+
+    def possible_with(self, tables: Set[Table]) -> list[Shape]:
+        """The same, if these tables could be linked in every way."""
+        found = [shape for shape, needed in self._tables.items() if needed <= tables]
         return sorted(found, key=self._spelling.__getitem__)
 
     def meet(self, tables: Iterable[Table]) -> None:
@@ -71,6 +77,7 @@ class Oracle:
                     if shape not in self.shapes:
                         self.shapes[shape] = []
                         self._spelling[shape], links = repr(shape), shape.links()
+                        self._tables[shape] = frozenset((op, len(a)) for op, a in shape.ops)
                         self._needing[max(links, key=len)].append((shape, links))
                     if direction not in self.shapes[shape]:
                         self.shapes[shape].append(direction)

@@ -30,6 +30,7 @@ _LARGEST_REUSED = 2000
 _MOST_REUSED_QUERIES = 600
 
 _SURVEYS = {8**power for power in range(1, 8)}
+_ROWS_PER_QUERY = 100  # reading this many takes as long as asking one query in vain
 
 # Most matches build nothing new, but this many for each node allowed would overrun the budget.
 _MATCHES_PER_NODE = 5
@@ -64,7 +65,7 @@ class Saturation:
         self.fired: Counter[str] = Counter()
         self.iterations = 0
         self.size = 0
-        self._saturated = False
+        self.is_reused = self._saturated = False
         self._met: set[Table] = set()
         self._shapes: list[Shape] = []
         self._asked: dict[Shape, int] = {}  # how many directions it had when last declared
@@ -92,6 +93,7 @@ class Saturation:
         """Make room for another program. Queries and answers stay."""
         self.database.empty()
         self.fired, self.iterations, self.size, self._saturated = Counter(), 0, 0, False
+        self.is_reused = True
 
     def add(self, nodes: Sequence[Node]) -> None:
         self.database.load(nodes)
@@ -175,7 +177,9 @@ class Saturation:
         for table in new if self.copying else ():
             self._declare_copying(table)
 
-        possible = self.oracle.possible(self.database.links())
+        possible = self.oracle.possible_with(self.database.tables.keys())
+        if len(possible) - len(self._asked) > self.size // _ROWS_PER_QUERY:
+            possible = self.oracle.possible(self.database.links())
         # A shape that has gained a rule is asked again, as a new query.
         fresh = [s for s in possible if self._asked.get(s) != len(self.oracle.shapes[s])]
         for shape in fresh:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from eqopt.egraph.attributes import LITERAL, REQUIRED
@@ -36,6 +37,8 @@ class Forms:
         self._inherent: dict[tuple[str, str], bool] = {}
         self._parsed: dict[str, Any] = {}
         self._valid: dict[Head, bool] = {}
+        self.heads: dict[tuple[Any, ...], Head] = {}
+        """For the lifter: the heads that follow from an op's name, attributes and types alone."""
 
     def read(
         self,
@@ -97,12 +100,12 @@ class Forms:
     def _decode(self, record: Op, op: Any) -> tuple[Attrs, int]:
         pairs = attributes_of(op)
         key = record.name, pairs
-        if key not in self._decoded or any(is_elided(attribute) for _, attribute in pairs):
-            try:
-                self._decoded[key] = self._decode_anew(record, op, dict(pairs))
-            except (Unfit, ValueError, IndexError):
-                self._decoded[key] = None
-        decoded = self._decoded[key]
+        decoded = self._decoded.get(key)
+        if key not in self._decoded:
+            with suppress(Unfit, ValueError, IndexError):
+                decoded = self._decode_anew(record, op, dict(pairs))
+            if not any(is_elided(attribute) for _, attribute in pairs):  # each is a new value
+                self._decoded[key] = decoded
         if decoded is None:
             raise Unfit("the attributes are not the record's")
         return dict(decoded[0]), decoded[1]

@@ -30,6 +30,8 @@ class Function(Unit):
     pinned: list[Any] = field(default_factory=list)
     """The ops that stay, in program order."""
     pinned_heads: Counter[tuple[Head, int]] = field(default_factory=Counter)
+    touched: set[Any] = field(default_factory=set)
+    """The values that the last edit made, or gave other operands or users."""
 
     def placed_heads(self) -> Counter[tuple[Head, int]]:
         """What the function is charged for: (head, loop depth) with counts."""
@@ -65,7 +67,7 @@ class _Lifter:
         self._holds_functions = op.name.endswith("module")
         self._nodes: dict[Any, Node] = {}
         self._strays: set[Any] = set()
-        self._heads: dict[tuple[Any, ...], Head] = {}
+        self._heads = forms.heads
         self._leaf_heads: dict[Type, Head] = {}
         self._scopes: dict[Scope, int] = {}
 
@@ -144,10 +146,8 @@ class _Lifter:
         node = Node(head, operands) if head else self._read(op, operands, scope)
         if node is None:
             return False
-        if not head and operands and len(results) == 1:
-            record = self.forms.records.get(op.name)
-            if record is None or record.read is None:  # `read` looks at the operands
-                self._heads[key] = node.head
+        if not head and len(results) == 1 and self._is_typical(op, node):
+            self._heads[key] = node.head
 
         function = self.function
         function.definitions[node], function.ops[node] = scope, op
@@ -162,6 +162,13 @@ class _Lifter:
             function.definitions[part], function.ops[part] = scope, op
             function.values[part] = value
         return True
+
+    def _is_typical(self, op: Any, node: Node) -> bool:
+        """Whether each op with the same name, attributes and types has the same head."""
+        record = self.forms.records.get(op.name)
+        if record is not None and record.read is not None:  # it looks at the operands
+            return False
+        return bool(node.args or (node.literal and node.literal.is_small))
 
     def _read(self, op: Any, operands: tuple[Node, ...], scope: Scope) -> Node | None:
         node = self.forms.read(op, operands, self._node_of)

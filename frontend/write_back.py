@@ -17,8 +17,10 @@ from eqopt.frontend.forms import Forms, attributes_of
 from eqopt.frontend.lift import Function
 
 
-def write_back(function: Function, slots: Slots, choice: dict[int, Option], forms: Forms) -> bool:
-    """Tell whether anything changed."""
+def write_back(
+    function: Function, slots: Slots, choice: dict[int, Option], forms: Forms
+) -> set[Any] | None:
+    """None if nothing changed; or else the values that are new, or have other operands or users."""
     return _Writer(function, slots, choice, forms).run()
 
 
@@ -36,7 +38,7 @@ class _Writer:
         self._located: set[Node] = set()
         self._last_after: dict[Any, Any] = {}
 
-    def run(self) -> bool:
+    def run(self) -> set[Any] | None:
         ops, slot_of, own = self.function.ops, self.slots.slot_of, self.slots.own
         for node, scope in self.function.definitions.items():
             op = ops.get(node)
@@ -59,18 +61,22 @@ class _Writer:
 
         return self._clean_up()
 
-    def _clean_up(self) -> bool:
-        changed = False
+    def _clean_up(self) -> set[Any] | None:
+        changed, touched = False, set()
         for old, new in self.replacements:
             if old != new:
+                touched.update([value for use in old.uses for value in use.owner.results])
                 old.replace_all_uses_with(self._twins.get(new, new))
         for op, is_input in reversed(list(self.doubtful.items())):
-            if any(True for value in op.results for _ in value.uses):
-                changed = changed or not is_input
-            else:
+            if not any(True for value in op.results for _ in value.uses):
+                touched.difference_update(op.results)
+                touched.update(op.operands)
                 op.erase()
                 changed = changed or is_input
-        return changed
+            elif not is_input:
+                touched.update(op.results)
+                changed = True
+        return touched if changed else None
 
     def _keep(self, node: Node, slot: int, scope: Scope) -> bool:
         op = self.function.ops[node]

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from eqopt.egraph.answers import Oracle
@@ -14,6 +14,7 @@ from eqopt.egraph.cost import Cost, CostModel
 from eqopt.egraph.extract import Choice, Solver, extract
 from eqopt.egraph.guard import Witnessed, differ, find_clash
 from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
+from eqopt.egraph.ops import Op
 from eqopt.egraph.saturation import (
     ITERATION_LIMIT,
     NODE_LIMIT,
@@ -30,6 +31,7 @@ from eqopt.frontend.forms import Forms
 from eqopt.frontend.known import KnownScalars
 from eqopt.frontend.lift import Function, lift, lift_again
 from eqopt.frontend.other_versions import only_ops_of_this_mlir
+from eqopt.frontend.windows import window
 from eqopt.frontend.write_back import write_back
 from eqopt.options import Options
 from eqopt.rules.ops import records
@@ -41,6 +43,12 @@ _NODES_PER_OP = 10
 _ROUNDS_WITHOUT_COPYING = 3
 
 _DEEP_CHAIN = 32
+
+_MOST_WINDOWS = 6  # in a row, since each still lifts the whole function again
+_LARGEST_WINDOW = 0.75  # as a share of its function
+
+Proposals = list[tuple[str, list[tuple[Node, Node]]]]
+"""For each normal form, pairs of a node and what may replace it."""
 
 
 class FalseRule(Exception):
@@ -81,6 +89,9 @@ def _folded_depth(proposals: Sequence[tuple[Node, Node]]) -> int:
 
 
 class Optimiser:
+    least_windowed = 2000
+    """Up to this many ops, a window saves too little."""
+
     def __init__(self, rules: Sequence[AnyRule], costs: CostModel, options: Options) -> None:
         self.costs, self.options = costs, options
         self.enabled = bool(rules)
@@ -88,6 +99,7 @@ class Optimiser:
         self.normal_forms = sorted(
             (rule for rule in rules if isinstance(rule, NormalForm)), key=lambda rule: rule.name
         )
+        self._forms_for = cache(self._concerned_forms)
         self.inexact = {rule.name for rule in rules if rule.pack != "default"}
         self.solvers: list[Solver] = []
         if options.extract == "ilp":
@@ -122,55 +134,72 @@ class Optimiser:
         return progress
 
     def _settle(self, places: list[int]) -> None:
-        """Run rounds on each function until one leaves it unchanged."""
+        """Run rounds on each function until one over all of it leaves it unchanged."""
         rounds, may_copy = 0, True
         while places and self.progress.stop_reason == SATURATED:
             copying = may_copy and rounds >= _ROUNDS_WITHOUT_COPYING
             rounds += 1
-            changed = self._round(places, copying=copying)
-            if copying and self.progress.stop_reason == NODE_LIMIT:
-                self.progress.stop_reason, may_copy = SATURATED, False
-            else:
-                places = sorted({*changed, *self._round(places, late=True)})
+            changed, reason = self._round(self._whole(places), copying=copying)
+            if copying and reason == NODE_LIMIT:
+                may_copy = False
+                continue
+            if reason == SATURATED:
+                self._follow_up(changed)
+            changed_late, late_reason = self._round(self._whole(places), late=True)
+            self.progress.stop_reason = late_reason if reason == SATURATED else reason
+            places = sorted({*changed, *changed_late})
+            if places and time.monotonic() > self.deadline:
+                self.progress.stop_reason = TIMEOUT
 
-    def _round(self, places: list[int], *, copying: bool = False, late: bool = False) -> list[int]:
-        """One saturation and extraction. Gives the places of the functions that changed."""
-        functions = [self.functions[place] for place in places]
-        oracle, reason = _oracle_for(()) if late else self.oracle, self.progress.stop_reason
-        is_reused = oracle in _IDLE and not copying
-        saturation = self.new_saturation(oracle, copying)
+    def _whole(self, places: list[int]) -> dict[int, Function]:
+        return {place: self.functions[place] for place in places}
+
+    def _follow_up(self, places: list[int]) -> None:
+        """In a large function, take what the last changes have exposed without reading the rest."""
+        for _ in range(_MOST_WINDOWS):
+            windows = {
+                place: part
+                for place, function in self._whole(places).items()
+                if len(function.definitions) >= self.least_windowed
+                for part in [window(function, function.touched)]
+                if 0 < len(part.definitions) <= _LARGEST_WINDOW * len(function.definitions)
+            }
+            if not windows or time.monotonic() > self.deadline:
+                return
+            places, _reason = self._round(windows)
+
+    def _round(
+        self, functions: dict[int, Function], *, copying: bool = False, late: bool = False
+    ) -> tuple[list[int], str]:
+        """One saturation and extraction: the places that changed, and why saturation stopped."""
+        programs = [Program.over(f.live_nodes(), f.roots) for f in functions.values()]
+        proposals = self._proposals(programs, late)
+        if late and not proposals:
+            return [], SATURATED
         try:
-            snapshot = self.saturate(saturation, functions, late=late)
-            if is_reused and self.progress.stop_reason in (NODE_LIMIT, ITERATION_LIMIT):
-                # Short of a fixed point, the result would depend on what ran here before.
-                self.progress.stop_reason = reason
-                saturation = self.new_saturation(oracle, copying)
-                snapshot = self.saturate(saturation, functions)
+            saturation, reason = self._saturated(programs, proposals, copying, late)
+            snapshot = self._read_back(saturation)
         except Contradiction as clash:
-            clash.rules = clash.rules or sorted(saturation.fired)
-            raise FalseRule(self._blame(places, copying, clash)) from None
-        if snapshot is None:
-            return []
+            raise FalseRule(self._blame(list(functions), copying, clash)) from None
         progress = self.progress
         progress.rounds += 1
         progress.iterations += saturation.iterations
         progress.nodes = max(progress.nodes, saturation.size)
-        progress.rules_fired += saturation.fired
+        progress.rules_fired.update(saturation.fired)
 
         changed = []
-        for place, function in zip(places, functions):
+        for place, function in functions.items():
             slots = Slots(function, snapshot, self.costs)
             choice = extract(slots, self.solvers)
-            self.functions[place], folds = self.rewrite(function, saturation, slots, choice)
-            progress.rules_fired += folds
-            if self.functions[place] is not function:
+            rewritten, folds = self.rewrite(function, saturation, slots, choice)
+            progress.rules_fired.update(folds)
+            if rewritten is not function:
+                self.functions[place] = rewritten
                 changed.append(place)
         if not late and type(saturation) is Saturation and saturation.is_worth_reusing:
             _IDLE.clear()
-            _IDLE[oracle] = saturation
-        if changed and time.monotonic() > self.deadline:
-            progress.stop_reason = TIMEOUT
-        return changed
+            _IDLE[saturation.oracle] = saturation
+        return changed, reason
 
     def new_saturation(self, oracle: Oracle, copying: bool) -> Saturation:
         idle = None if copying else _IDLE.pop(oracle, None)
@@ -183,26 +212,39 @@ class Optimiser:
         self, function: Function, saturation: Saturation, slots: Slots, choice: Choice
     ) -> tuple[Function, Counter[str]]:
         """The function lifted anew if it changed, and the folds of the ops that are no terms."""
-        edited = write_back(function, slots, choice, self.forms)
+        touched = write_back(function, slots, choice, self.forms)
         folds = regions.simplify(function.op, function.pinned, KnownScalars(self.forms).integer)
-        return lift_again(function, self.forms) if edited or folds else function, folds
+        if touched is not None or folds:
+            function = lift_again(function, self.forms)
+            function.touched = touched or set()
+        return function, folds
 
-    def saturate(
-        self, saturation: Saturation, functions: Sequence[Function], *, late: bool = False
-    ) -> Snapshot | None:
-        """None if the late normal forms, which run alone, have nothing to propose."""
-        programs = [Program.over(function.live_nodes(), function.roots) for function in functions]
-        proposals = [
+    def _proposals(self, programs: list[Program], late: bool = False) -> Proposals:
+        return [
             (form.name, pairs)
             for program in programs
-            for ops in [{node.head.op for node in program.nodes}]
-            for form in self.normal_forms
-            if form.late == late
-            and any(map(form.concerns, ops))
-            and (pairs := form.propose(program, records()))
+            for form in self._forms_for(frozenset([node.head.op for node in program.nodes]))
+            if form.late == late and (pairs := form.propose(program, records()))
         ]
-        if late and not proposals:
-            return None
+
+    def _concerned_forms(self, ops: frozenset[Op]) -> list[NormalForm]:
+        return [form for form in self.normal_forms if any(map(form.concerns, ops))]
+
+    def _saturated(
+        self, programs: list[Program], proposals: Proposals, copying: bool, late: bool
+    ) -> tuple[Saturation, str]:
+        """Late normal forms run alone."""
+        oracle = _oracle_for(()) if late else self.oracle
+        while True:
+            saturation = self.new_saturation(oracle, copying)
+            reason = self._saturate(saturation, programs, proposals)
+            # Short of a fixed point, the result would depend on what ran in the e-graph before.
+            if not (saturation.is_reused and reason in (NODE_LIMIT, ITERATION_LIMIT)):
+                return saturation, reason
+
+    def _saturate(
+        self, saturation: Saturation, programs: list[Program], proposals: Proposals
+    ) -> str:
         for program in programs:
             saturation.add(program.nodes)
         for name, pairs in proposals:
@@ -214,32 +256,33 @@ class Optimiser:
             nodes = min(nodes, 1000 + 2 * _NODES_PER_OP * ops)
         # Rules would fold such a chain again, at one op an iteration. They get the next round.
         waits = _folded_depth([pair for _, pairs in proposals for pair in pairs]) > _DEEP_CHAIN
-        iterations = 0 if waits else self.options.iteration_limit
-
-        def rounding_may_change() -> bool:
-            return not self.inexact.isdisjoint(saturation.fired)
-
         reason = saturation.run(
-            Budget(nodes, iterations, self.deadline),
-            lambda a, b: differ(a, b, rounding_may_change()),
+            Budget(nodes, 0 if waits else self.options.iteration_limit, self.deadline),
+            lambda a, b: differ(a, b, self._may_have_rounded(saturation)),
         )
-        if reason != SATURATED and not waits:
-            self.progress.stop_reason = reason
+        return SATURATED if waits else reason
+
+    def _may_have_rounded(self, saturation: Saturation) -> bool:
+        return not self.inexact.isdisjoint(saturation.fired)
+
+    def _read_back(self, saturation: Saturation) -> Snapshot:
         snapshot = read_back(saturation.database)
-        clash = find_clash(snapshot, rounding_may_change())
-        if clash:
+        if clash := find_clash(snapshot, self._may_have_rounded(saturation)):
             number, what = clash
             if isinstance(saturation, Witnessed):
                 raise Contradiction(what, saturation.rules_behind(snapshot, number))
-            raise Contradiction(what)
+            raise Contradiction(what, saturation.fired)
         return snapshot
 
     def _blame(self, places: list[int], copying: bool, clash: Contradiction) -> dict[int, str]:
         """Saturate each function alone, noting where rules fire. If none clashes, blame all."""
         clashes = {}
         for place in places:
+            function, saturation = self.functions[place], Witnessed(self.oracle, copying=copying)
+            programs = [Program.over(function.live_nodes(), function.roots)]
             try:
-                self.saturate(Witnessed(self.oracle, copying=copying), [self.functions[place]])
+                self._saturate(saturation, programs, self._proposals(programs))
+                self._read_back(saturation)
             except Contradiction as own:
                 clashes[place] = own
         return {

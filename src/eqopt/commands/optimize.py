@@ -38,6 +38,7 @@ def main(argv: list[str]) -> int:
     options = options_from(arguments)
 
     from eqopt.api import Job
+    from eqopt.egraph.saturation import FALSE_RULE
     from eqopt.frontend.source import open_source
 
     job, path = Job(options, streams=True), arguments.file or "-"
@@ -48,7 +49,7 @@ def main(argv: list[str]) -> int:
         print(_statistics(result), file=sys.stderr)
     if result.check == "counterexample":
         return 1
-    lost_a_chunk = result.errors and result.stop_reason != "false-rule"
+    lost_a_chunk = result.errors and result.stop_reason != FALSE_RULE
     if lost_a_chunk and arguments.output not in (None, "-") and os.path.isfile(arguments.output):
         print(f"{arguments.output}: note: left as it was, since a chunk failed", file=sys.stderr)
         return 1

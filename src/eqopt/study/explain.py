@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -54,6 +55,8 @@ class Round:
 
 
 class Explainer(Optimiser):
+    least_windowed = sys.maxsize  # each round is shown whole
+
     def __init__(
         self, rules: Sequence[AnyRule], costs: CostModel, options: Options, transcript: bool = False
     ) -> None:
