@@ -44,6 +44,12 @@ def plainest(shape: Shape, perm: Perm) -> Perm:
     return tuple(next(units) if shape[axis] == 1 else axis for axis in perm)
 
 
+def inner_units(shape: Shape) -> int:
+    """How many unit axes lie between wider ones."""
+    wide = _wide(shape)
+    return wide[-1] - wide[0] + 1 - len(wide) if wide else 0
+
+
 def always_fits(source: Shape, target: Shape) -> bool:
     """Whether whatever has the shape `source` can be reshaped to `target`."""
     if DYNAMIC not in target:

@@ -148,6 +148,8 @@ def same_axis(axis: int, source: Type, target: Type) -> int | None:
 def is_new_grouping(first: Type, second: Type) -> bool:
     """Moving the unit axis that a reduction left must not pass for a layout of its operand."""
     one, other = ([extent for extent in dims(type_) if extent != 1] for type_ in (first, second))
+    if dims(second)[1:].count(1) > dims(first)[1:].count(1):
+        return False
     return one != other and (dims(first)[-1] == 1) == (dims(second)[-1] == 1)
 
 

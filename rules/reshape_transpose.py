@@ -14,15 +14,23 @@ Inner = Transpose.other("inner_transpose")
 _HIGHEST_RANK = 6  # of TOSA's 8K level
 
 
+def _forbid_new_inner_units(shape: axes.Shape, *known: Type) -> None:
+    """Each place for a unit axis would be one more layout, and none saves a transpose."""
+    if axes.inner_units(shape) > max(axes.inner_units(dims(type_)) for type_ in known):
+        raise Unfit("a unit axis strays between the others")
+
+
 @computed
 def reshaped_first(x: Node, perm: Perm, result: Type, reshape: Head, transpose: Head) -> Node:
     shape, perm = axes.reshape_first(dims(x.type), perm, dims(result))
+    _forbid_new_inner_units(shape, x.type, result)
     return transposed(reshaped(x, shape, reshape), perm, transpose)
 
 
 @computed
 def transposed_first(x: Node, middle: Type, perm: Perm, reshape: Head, transpose: Head) -> Node:
-    first, _ = axes.transpose_first(dims(x.type), dims(middle), perm)
+    first, shape = axes.transpose_first(dims(x.type), dims(middle), perm)
+    _forbid_new_inner_units(shape, x.type, middle)
     return reshaped(transposed(x, first, transpose), axes.permute(middle.dims, perm), reshape)
 
 

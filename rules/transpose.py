@@ -163,14 +163,18 @@ def transpose_below_concat(before: Var, x: Var, after: Var, a: Var, p: Var, T: V
 
 @rule
 def transpose_through_reduce(x: Var, a: Var, b: Var, p: Var, T: Var) -> Law:
-    """The same elements are reduced, in the same order, along the axis in its new place."""
+    """The same elements are reduced, in the same order, along the axis in its new place.
+
+    The unit axis that is left could stand anywhere, so a transpose rises only to make it the last.
+    """
     return equal(
-        Transpose(Reduce(x, axis=a)[unpermuted(T, p)], perm=p)[T],
         Reduce(Transpose(x, perm=p)[permuted(x.type, p)], axis=b)[T],
+        Transpose(Reduce(x, axis=a)[unpermuted(T, p)], perm=p)[T],
         define(a, p[b]),
         define(b, inverse(p)[a]),
         at_run_time(x),
         moves_data(x.type, p),
+        backwards_if=b == T.rank - 1,
     )
 
 
