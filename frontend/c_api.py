@@ -1,9 +1,10 @@
-"""The two calls of MLIR's C API for which the bindings would copy or misplace weights."""
+"""What the bindings lack of MLIR's C API: weights neither copied nor misplaced, and addresses."""
 
 import ctypes
 import mmap
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from eqopt.frontend.bindings import ir
@@ -23,12 +24,12 @@ def parse_aligned(data: bytes, context: Any) -> Any | None:
     Bytecode must lie as aligned in memory as its resources are, and `bytes` are aligned to 16.
     """
     room = mmap.mmap(-1, len(data) + _LARGEST_ALIGNMENT + 1)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(room))
-    start = -address % _LARGEST_ALIGNMENT
+    base = ctypes.addressof(ctypes.c_char.from_buffer(room))
+    start = -base % _LARGEST_ALIGNMENT
     room[start : start + len(data)] = data
 
     create = _mlir("mlirModuleCreateParse", _POINTER, _POINTER, _StringRef)
-    module = create(_pointer(context), _StringRef(address + start, len(data)))
+    module = create(address(context), _StringRef(base + start, len(data)))
     if not module:
         return None
     name = _capsule_name(context._CAPIPtr).replace(b".Context.", b".Module.")
@@ -49,7 +50,7 @@ def stream_bytecode(module: Any, write: Callable[[Any], object]) -> None:
 
     callback = ctypes.PYFUNCTYPE(None, _StringRef, _POINTER)
     write_bytecode = _mlir("mlirOperationWriteBytecode", None, _POINTER, callback, _POINTER)
-    write_bytecode(_pointer(module.operation), callback(receive), None)
+    write_bytecode(address(module.operation), callback(receive), None)
     if failures:
         raise failures[0]
 
@@ -67,6 +68,7 @@ def _mlir(symbol: str, result: Any, *arguments: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *arguments)((symbol, _extension()))
 
 
+@cache
 def _python(symbol: str, result: Any, *arguments: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *arguments)((symbol, ctypes.pythonapi))
 
@@ -76,7 +78,9 @@ def _capsule_name(capsule: Any) -> bytes:
     return name
 
 
-def _pointer(wrapper: Any) -> Any:
+def address(wrapper: Any) -> int:
+    """Of the C object. An op's own hash will not do as a key: that changes with its operands."""
     capsule = wrapper._CAPIPtr
     unwrap = _python("PyCapsule_GetPointer", _POINTER, ctypes.py_object, ctypes.c_char_p)
-    return unwrap(capsule, _capsule_name(capsule))
+    pointer: int = unwrap(capsule, _capsule_name(capsule))
+    return pointer

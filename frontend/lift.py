@@ -33,6 +33,11 @@ class Function(Unit):
     touched: set[Any] = field(default_factory=set)
     """The values that the last edit made, or gave other operands or users."""
 
+    def on_memrefs(self) -> list[Any]:
+        """The pure ops on memrefs, which have no record."""
+        opaque = (node for node in self.ops if node.head.op is OPAQUE)
+        return [self.ops[node] for node in opaque if node.head.name.startswith("memref.")]
+
     def placed_heads(self) -> Counter[tuple[Head, int]]:
         """What the function is charged for: (head, loop depth) with counts."""
         definitions = self.definitions

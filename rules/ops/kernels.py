@@ -115,9 +115,12 @@ def float_info(type_: Type) -> Any:
 
 
 def doubles(data: Array) -> Array:
-    """Floats of any format as float64, which holds them all exactly."""
+    """Floats of any format as float64, which holds them all exactly.
+
+    The product quiets a signalling NaN, which libm would treat otherwise: `pow(NaN, 0)` is 1.
+    """
     with np.errstate(invalid="ignore"):
-        return np.asarray(data, np.float64)
+        return np.asarray(np.asarray(data, np.float64) * 1.0)
 
 
 def to_float(data: Array, type_: Type, mode: str | None = None) -> Array:

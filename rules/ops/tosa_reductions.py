@@ -12,6 +12,7 @@ from eqopt.egraph.ops import Attrs, Op
 from eqopt.egraph.terms import Head
 from eqopt.egraph.types import I1, I32, Type, tensor_of
 from eqopt.egraph.values import Undefined, Unsupported, Value, moved, wrap
+from eqopt.rules.ops.kernels import doubles
 from eqopt.rules.ops.tosa_common import (
     AXIS,
     FLOATS,
@@ -125,7 +126,7 @@ def _position(name: str, first_best: Callable[..., Any]) -> Op:
         if not data.shape[axis]:
             raise Undefined(f"{head.op} of no elements")
         if source.is_float:
-            data = data.astype(np.float64)
+            data = doubles(data)
         if source.is_float and head["nan_mode"] == "IGNORE":
             skip_nan = np.fmax if first_best is np.argmax else np.fmin
             found = np.argmax(data == skip_nan.reduce(data, axis, keepdims=True), axis)

@@ -26,7 +26,7 @@ from eqopt.egraph.saturation import (
 from eqopt.egraph.slots import Slots
 from eqopt.egraph.snapshot import Snapshot, read_back
 from eqopt.egraph.terms import Node, postorder
-from eqopt.frontend import regions
+from eqopt.frontend.folds import simplify
 from eqopt.frontend.forms import Forms
 from eqopt.frontend.known import KnownScalars
 from eqopt.frontend.lift import Function, lift, lift_again
@@ -213,7 +213,9 @@ class Optimiser:
     ) -> tuple[Function, Counter[str]]:
         """The function lifted anew if it changed, and the folds of the ops that are no terms."""
         touched = write_back(function, slots, choice, self.forms)
-        folds = regions.simplify(function.op, function.pinned, KnownScalars(self.forms).integer)
+        # Writing back may have erased any of the pure ops. If so, another round follows.
+        ops = [*(function.on_memrefs() if touched is None else ()), *function.pinned]
+        folds = simplify(function.op, ops, KnownScalars(self.forms).integer)
         if touched is not None or folds:
             function = lift_again(function, self.forms)
             function.touched = touched or set()

@@ -3,8 +3,8 @@
 import pytest
 from support import op_names
 
+from eqopt.frontend.folds import simplify
 from eqopt.frontend.parse import parse
-from eqopt.frontend.regions import simplify
 
 V, M = "vector<4xf32>", "vector<4xi1>"
 PACKED, STRIDED = "memref<8xf32>", "memref<8xf32, strided<[2]>>"

@@ -37,6 +37,13 @@ def test_a_false_rule_is_found_and_its_program_saved(tmp_path):
 
 # Programs that once broke a property, made small.
 FOUND = {
+    "a_signalling_nan_to_the_power_of_zero": function(
+        "%bits: i16",
+        """%zero = arith.constant 0 : i8\n%signalling = arith.constant 0x7C01 : i16
+        %some = arith.ori %bits, %signalling : i16\n%x = arith.bitcast %some : i16 to f16
+        %r = math.fpowi %x, %zero : f16, i8""",
+        "f16",
+    ),
     "empty_splats_are_one_value": function(
         "%x: tensor<0xi32>",
         """%zero = arith.subi %x, %x : tensor<0xi32>

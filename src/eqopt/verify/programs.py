@@ -9,7 +9,7 @@ from typing import Any
 
 from eqopt.egraph.laws import AnyRule
 from eqopt.egraph.terms import Node, leaf, make
-from eqopt.egraph.types import I1, I8, I32, INDEX, Type, tensor_of
+from eqopt.egraph.types import DYNAMIC, I1, I8, I32, INDEX, Type, tensor_of
 from eqopt.egraph.values import Literal
 from eqopt.frontend.bindings import ir
 from eqopt.rules.ops import arith, records, tensor
@@ -35,6 +35,7 @@ class _Composer(Author):
         super().__init__(rng, writer, rules, batch)
         self.statements = rng.choice((0.0, 0.12, 0.12, 0.4))
         self.cells: dict[Type, Node] = {}
+        self.flag = leaf(I1)
 
     def write(self, depth: int) -> list[Node]:
         self._steps(self.rng.choice((2, 3) if depth else (2, 3, 5, 8, 12)), depth)
@@ -64,12 +65,14 @@ class _Composer(Author):
 
     def _scalar(self, type_: Type, numbers: Sequence[int]) -> Node:
         """One of the numbers, or an unknown one from 0 to 3."""
-        if self.rng.random() < 0.6:
+        if self.rng.random() < (0.3 if type_ is I1 else 0.6):
             return self._constant(type_, self.rng.choice(numbers))
         if type_ is not I1:
             return make(arith.andi, [leaf(type_), self._constant(type_, 3)], type_)
-        computed = [node for node in self.grower.values if node.type is I1]
-        return self.rng.choice(computed) if computed else leaf(I1)
+        condition = self.rng.choice([self.flag, *(n for n in self.grower.values if n.type is I1)])
+        if self.rng.random() < 0.2:
+            return make(arith.xori, [condition, self._constant(I1, 1)], I1)
+        return condition
 
     def _with_others(self, seed: Node) -> list[Node]:
         return [seed, *(self.recent() for _ in range(self.rng.choice((0, 0, 1, 2))))]
@@ -148,7 +151,9 @@ class _Composer(Author):
         with self._op("scf.while", carried, carried, 2) as (before, after):
             with self._inside(self.writer.new_block(before, carried), carried) as (count, _):
                 self._steps(1, depth)
-                self.writer.op("scf.condition", [*self._counting(count), *self._like([seed])])
+                is_left, less = self._counting(count)
+                is_left = is_left if self.rng.random() < 0.8 else self._constant(I1, 0)
+                self.writer.op("scf.condition", [is_left, less, *self._like([seed])])
             with self._inside(self.writer.new_block(after, carried), carried) as (count, _):
                 self._steps(2, depth)
                 self.writer.op("scf.yield", [count, *self._like([seed])])
@@ -192,6 +197,10 @@ class _Composer(Author):
             "operandSegmentSizes": "array<i32: 1, 1>",
         }
         lane = leaf(seed.type.element)
+        if self.rng.random() < 0.3:
+            vague = make(tensor.cast, [seed], seed.type.with_shape([DYNAMIC] * seed.type.rank))
+            self.run[vague] = self.run[self._twin(seed)]
+            seed = vague
         with self._op("linalg.generic", [seed, seed], [seed], 1, **texts) as (region,):
             self._without_effects(region, [lane, lane], lane, "linalg.yield")
 
@@ -223,18 +232,28 @@ class _Composer(Author):
             write.op("cf.assert", [seed], attributes={"msg": ir.StringAttr.get("fails")})
         type_ = type_.element if type_.width else INDEX
         if type_ not in self.cells:
-            buffer = ir.MemRefType.get([4], write.forms.types.write(type_))
-            self.cells[type_] = leaf(write.forms.types.read(buffer))
+            self.cells[type_] = self._buffer(type_, 4)
             if self.rng.random() < 0.4:
                 write.op("memref.alloca", [], [self.cells[type_]])
-        lane = leaf(type_)
+        cell, lane = self.cells[type_], leaf(type_)
         for _ in range(self.rng.choice((1, 2, 3, 4))):
-            place = [self.cells[type_], self._scalar(INDEX, (0, 0, 1))]
-            if self.rng.random() < 0.4:
-                write.op("memref.store", [*self._like([lane]), *place])
+            kind, index = self.rng.random(), self._scalar(INDEX, (0, 0, 1))
+            if kind < 0.15:
+                view = self._buffer(type_, self.rng.choice((4, ir.ShapedType.get_dynamic_size())))
+                write.op("memref.cast", [cell], [view])
+                cell = view
+            elif kind < 0.25:
+                self.grower.values.append(self._twin(leaf(INDEX)))
+                write.op("memref.dim", [cell, self._constant(INDEX, 0)], self.grower.values[-1:])
+            elif kind < 0.55:
+                write.op("memref.store", [*self._like([lane]), cell, index])
             else:
                 self.grower.values.append(self._twin(lane))
-                write.op("memref.load", place, self.grower.values[-1:])
+                write.op("memref.load", [cell, index], self.grower.values[-1:])
+
+    def _buffer(self, element: Type, extent: int) -> Node:
+        types = self.writer.forms.types
+        return leaf(types.read(ir.MemRefType.get([extent], types.write(element))))
 
     def _call(self, seed: Node, depth: int) -> None:
         callee = Writer(self.writer.forms, self.writer.module)

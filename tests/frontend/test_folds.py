@@ -2,8 +2,8 @@ import pytest
 from support import function, op_names, optimised
 
 from eqopt.check import check_modules
+from eqopt.frontend.folds import simplify
 from eqopt.frontend.parse import parse
-from eqopt.frontend.regions import simplify
 
 ARGUMENTS = "%x: i32, %c: i1, %n: index, %m: memref<4xi32>, %t: tensor<2x2xi32>"
 PRELUDE = """
@@ -62,6 +62,32 @@ def generated(body=""):
       %s = arith.index_cast %j : index to i32\n tensor.yield %s : i32 }} : tensor<2x2xi32>"""
 
 
+def stores_if(condition, place="%c0"):
+    return f"scf.if {condition} {{ memref.store %x, %m[{place}] : memref<4xi32> }}"
+
+
+def named(name, text):
+    return text.replace("%r =", f"{name} =", 1)
+
+
+def through(view, type_):
+    return f"{view}\n%r = memref.load %v[%c1] : {type_}"
+
+
+def size_of(maker, type_, axis="%c0"):
+    return f"{maker}\n%d = memref.dim %v, {axis} : {type_}\n%r = arith.index_cast %d : index to i32"
+
+
+def on_cast(source, target):
+    doubled = generic("%g", "%s = arith.muli %a, %a : i32", "%s", operand="%v")
+    doubled = doubled.replace("%v : tensor<2x2xi32>", f"%v : {target}")
+    return f"%v = tensor.cast {source} to {target}\n{doubled}\n{EXTRACT}"
+
+
+VAGUE = "%v = memref.cast %m : memref<4xi32> to memref<?xi32>"
+SPLIT = (
+    "%w = memref.expand_shape %m [[0, 1]] output_shape [2, 2] : memref<4xi32> into memref<2x2xi32>"
+)
 SUM = "%r = arith.addi %p, %q : i32"
 RETURN = "return %x : i32"
 FOLDS = {
@@ -91,8 +117,97 @@ FOLDS = {
     "affine loop": (f"affine.for %i = 3 to 3 {{ {STORE} }}\n{RETURN}", []),
     "parallel loop": (f"scf.parallel (%i) = (%c3) to (%c1) step (%c1) {{ {STORE} }}\n{RETURN}", []),
     "forall": (f"scf.forall (%i, %j) in (%n, 0) {{ {STORE} }}\n{RETURN}", []),
+    "parallel loop of one trip": (
+        f"scf.parallel (%i) = (%c1) to (%c3) step (%c3) {{ {STORE} }}\n{RETURN}",
+        ["memref.store"],
+    ),
+    "while that ends at once": (
+        f"""%r = scf.while (%a = %x) : (i32) -> i32 {{ {SQUARE}\n scf.condition(%false) %s : i32 }}
+        do {{ ^bb0(%b: i32): {STORE}\n scf.yield %b : i32 }}""",
+        ["arith.muli"],
+    ),
+    "condition within its branch": (
+        choice("%c", "%p", inside=named("%p", choice("%c"))),
+        ["scf.if", "arith.muli"],
+    ),
+    "negated condition": (
+        f"%not = arith.xori %c, %true : i1\n{choice('%not')}",
+        ["arith.xori", "scf.if", "arith.muli"],  # the e-graph drops what is unused
+    ),
+    "same condition": (
+        f"{stores_if('%c')}\n{stores_if('%c', '%c1')}\n{RETURN}",
+        ["scf.if", "memref.store", "memref.store"],
+    ),
+    "same condition, and a result that the second reads": (
+        named("%p", choice("%c")) + choice("%c", no="%p", inside="%s = arith.xori %p, %x : i32"),
+        ["scf.if", "arith.muli", "arith.xori"],
+    ),
+    "constant branch": (f"cf.cond_br %false, ^a, ^b\n^a: {STORE}\n cf.br ^b\n^b: {RETURN}", []),
+    "branch to one place": ("cf.cond_br %c, ^a(%x : i32), ^a(%x : i32)\n^a(%r: i32):", []),
+    "constant switch": (
+        f"""%k = arith.constant -2 : i32\n{SQUARE}
+        cf.switch %k : i32, [default: ^a(%x : i32), 1: ^a(%k : i32), -2: ^a(%s : i32)]\n^a(%r: i32):""",
+        ["arith.muli"],
+    ),
+    "lost loop": (f"cf.cond_br %true, ^b, ^a\n^a: cf.br ^c\n^c: cf.br ^a\n^b: {RETURN}", []),
+    "access of a cast": (through(VAGUE, "memref<?xi32>"), ["memref.load"]),
+    "whole subview": (
+        through(
+            "%v = memref.subview %m[0] [4] [1] : memref<4xi32> to memref<4xi32>", "memref<4xi32>"
+        ),
+        ["memref.load"],
+    ),
+    "split and merged": (
+        through(
+            f"{SPLIT}\n%v = memref.collapse_shape %w [[0, 1]] : memref<2x2xi32> into memref<4xi32>",
+            "memref<4xi32>",
+        ),
+        ["memref.load"],
+    ),
+    "static size": (size_of(VAGUE, "memref<?xi32>"), ["arith.index_cast"]),
+    "allocated size": (
+        size_of("%v = memref.alloca(%c3, %n) : memref<?x?xi32>", "memref<?x?xi32>", "%c1"),
+        ["arith.index_cast"],
+    ),
+    "size of a subview": (
+        size_of(
+            f"{SPLIT}\n%v = memref.subview %w[%c0, 0] [1, %c1] [1, 1] : memref<2x2xi32> to memref<?xi32, strided<[1], offset: ?>>",
+            "memref<?xi32, strided<[1], offset: ?>>",
+        ),
+        ["arith.index_cast"],
+    ),
+    "unread memory": (
+        f"%v = memref.alloc() : memref<4xi32>\n{STORE.replace('%m', '%v')}\nmemref.dealloc %v : memref<4xi32>\n{RETURN}",
+        [],
+    ),
+    "cast before a generic": (
+        on_cast("%t : tensor<2x2xi32>", "tensor<?x2xi32>"),
+        ["tensor.cast", "linalg.generic", "arith.muli", "tensor.extract"],
+    ),
 }
 KEPT = {
+    "store between two ifs": f"{stores_if('%c')}\n{load('%r')}\n{stores_if('%c', '%c1')}",
+    "if that reads what follows the first": f"{stores_if('%c')}\n%q = arith.divsi %x, %x : i32\n"
+    + choice("%c", inside="%s = arith.muli %q, %q : i32"),
+    "two ways with other operands": f"{SQUARE}\ncf.cond_br %c, ^a(%x : i32), ^a(%s : i32)\n^a(%r: i32):",
+    "endless block": f"cf.cond_br %c, ^a, ^b\n^a: cf.br ^a\n^b: {RETURN}",
+    "shifted subview": through(
+        "%v = memref.subview %m[1] [3] [1] : memref<4xi32> to memref<3xi32, strided<[1], offset: 1>>",
+        "memref<3xi32, strided<[1], offset: 1>>",
+    ),
+    "cast that tells a size": through(
+        '%w = "some.op"() : () -> memref<?xi32>\n%v = memref.cast %w : memref<?xi32> to memref<4xi32>',
+        "memref<4xi32>",
+    ),
+    "merged and split at another place": """%w = "some.op"() : () -> memref<?x?xi32>
+        %u = memref.collapse_shape %w [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+        %v = memref.expand_shape %u [[0, 1]] output_shape [%c3, %n] : memref<?xi32> into memref<?x?xi32>
+        %r = memref.load %v[%c1, %c0] : memref<?x?xi32>""",
+    "memory that is read": through(
+        f"%v = memref.alloc() : memref<4xi32>\n{STORE.replace('%m', '%v')}", "memref<4xi32>"
+    ),
+    "cast that hides a size that does not fit": '%w = "some.op"() : () -> tensor<3x2xi32>\n'
+    + on_cast("%w : tensor<3x2xi32>", "tensor<?x2xi32>"),
     "unknown condition": choice("%c"),
     "unknown case": switch("%n"),
     "unknown trips": loop("%c0 to %n step %c1"),
@@ -130,6 +245,7 @@ def test_folds(name):
     body, left = FOLDS[name]
     module = module_of(body)
     assert simplify(module)
+    simplify(module)  # one fold may expose another
     assert op_names(str(module)) == left
     assert not simplify(module)
     assert check_modules(module_of(body), module, runs=12).status == "refines"
@@ -147,6 +263,25 @@ def test_a_store_of_an_inlined_branch_keeps_loads_apart():
     module = module_of(f"{load('%p')}\nscf.if %true {{ {STORE} }}\n{load('%q')}\n{SUM}")
     simplify(module)
     assert op_names(str(module)) == ["memref.load", "memref.store", "memref.load", "arith.addi"]
+
+
+def test_a_rewritten_store_keeps_two_ifs_apart():
+    masked = """%all = vector.constant_mask [4] : vector<4xi1>
+    %v = arith.constant dense<7> : vector<4xi32>
+    vector.maskedstore %m[%c0], %all, %v : memref<4xi32>, vector<4xi1>, vector<4xi32>"""
+    module = module_of(f"{stores_if('%c')}\n{masked}\n{stores_if('%c')}\n{RETURN}")
+    assert simplify(module)["needless_mask"]
+    assert op_names(str(module)).count("scf.if") == 2
+
+
+def test_a_long_chain_of_branches_takes_one_call():
+    blocks = [
+        f"^b{i}(%k{i}: i1): cf.cond_br %k{i}, ^b{i + 1}(%k{i} : i1), ^out" for i in range(1000)
+    ]
+    body = "\n".join(["cf.br ^b0(%true : i1)", *blocks, f"^b1000(%k: i1): {RETURN}"])
+    module = module_of(f"{body}\n^out: {STORE}\n{RETURN}")
+    assert simplify(module)["constant_branch"] == 1000
+    assert op_names(str(module)) == []
 
 
 def test_a_rebuilt_op_keeps_its_attributes_and_location():

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.folds.editor import Editor, Evaluate, folds
+from eqopt.frontend.folds.walking import (
+    DYNAMIC,
+    made_by,
+)
 
 _PLAIN = {
     "vector.maskedload": "vector.load",
@@ -15,14 +20,6 @@ _PLAIN = {
 }
 _CONTIGUOUS = {"vector.gather": "vector.maskedload", "vector.scatter": "vector.maskedstore"}
 _TRANSFERS = ("vector.transfer_read", "vector.transfer_write")
-_DYNAMIC = -(2**63)
-
-NAMES = frozenset(
-    {"vector.mask", "vector.load", "vector.store", *_PLAIN, *_CONTIGUOUS, *_TRANSFERS}
-)
-"""The ops that `fold` may know something about."""
-
-Evaluate = Callable[["ir.Value"], "int | None"]
 
 
 class Fold(NamedTuple):
@@ -30,8 +27,17 @@ class Fold(NamedTuple):
     values: Sequence[ir.Value] | None = None  # for the results; None if the op changed in place
 
 
-def fold(op: ir.Operation, evaluate: Evaluate) -> Iterator[Fold]:
-    """The folds of one op. After one with values, which is the last, the caller erases the op."""
+@folds("vector.mask", "vector.load", "vector.store", *_PLAIN, *_CONTIGUOUS, *_TRANSFERS)
+def _vector(editor: Editor, op: ir.Operation) -> None:
+    for name, values in _folds_of(op, editor.evaluate):
+        if values is None:
+            editor.done[name] += 1
+        else:
+            editor.replace(op, values, name)
+
+
+def _folds_of(op: ir.Operation, evaluate: Evaluate) -> Iterator[Fold]:
+    """One with values is the last."""
     if op.name == "vector.mask":
         yield from _fold_region(op)
         return
@@ -120,11 +126,11 @@ def _is_packed(memref: ir.MemRefType) -> bool:
 
 
 def _skip_cast(op: ir.Operation, base: ir.Value) -> bool:
-    cast = _made_by(base, "memref.cast")
+    cast = made_by(base, "memref.cast")
     if cast is None or not isinstance((source := cast.operands[0]).type, ir.MemRefType):
         return False
     strides = getattr(source.type.layout, "strides", ())
-    if not _is_packed(source.type) or any(_DYNAMIC < stride < 0 for stride in strides):
+    if not _is_packed(source.type) or any(DYNAMIC < stride < 0 for stride in strides):
         return False  # not every access takes every layout
     op.operands[list(op.operands).index(base)] = source
     return True
@@ -147,7 +153,7 @@ def _mark_in_bounds(op: ir.Operation, evaluate: Evaluate) -> bool:
 
 def _uniform(mask: ir.Value) -> bool | None:
     """True or False if every lane is known to be that."""
-    if (op := _made_by(mask, "vector.constant_mask")) is not None:
+    if (op := made_by(mask, "vector.constant_mask")) is not None:
         bounds = list(op.attributes["mask_dim_sizes"])
         return False if 0 in bounds else True if bounds == (mask.type.shape or [1]) else None
     numbers = _numbers(mask)
@@ -162,20 +168,15 @@ def _counts_up(offsets: ir.Value) -> bool:
     if type_.scalable or type_.shape[0] > 2 ** (getattr(type_.element_type, "width", 32) - 1):
         return False
     if numbers is None:
-        return _made_by(offsets, "vector.step") is not None
+        return made_by(offsets, "vector.step") is not None
     counted = [ir.IntegerAttr.get(type_.element_type, n) for n in range(type_.shape[0])]
     return bool(numbers == ir.DenseElementsAttr.get(counted, type_))
 
 
 def _numbers(value: ir.Value) -> ir.DenseElementsAttr | None:
-    op = _made_by(value, "arith.constant")
+    op = made_by(value, "arith.constant")
     attribute = None if op is None else op.attributes["value"]
     return attribute if isinstance(attribute, ir.DenseElementsAttr) else None
-
-
-def _made_by(value: ir.Value, name: str) -> ir.Operation | None:
-    owner = value.owner
-    return None if isinstance(owner, ir.Block) or owner.operation.name != name else owner.operation
 
 
 def _create(
