@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -26,6 +26,7 @@ from eqopt.egraph.saturation import (
 from eqopt.egraph.slots import Slots
 from eqopt.egraph.snapshot import Snapshot, read_back
 from eqopt.egraph.terms import Node, postorder
+from eqopt.egraph.values import Literal
 from eqopt.frontend.folds import simplify
 from eqopt.frontend.forms import Forms
 from eqopt.frontend.known import KnownScalars
@@ -172,7 +173,11 @@ class Optimiser:
         self, functions: dict[int, Function], *, copying: bool = False, late: bool = False
     ) -> tuple[list[int], str]:
         """One saturation and extraction: the places that changed, and why saturation stopped."""
-        programs = [Program.over(f.live_nodes(), f.roots) for f in functions.values()]
+        shared = self._shared_weights() if late else {}
+        programs = [
+            Program.over(function.live_nodes(), [*function.roots, *shared.get(place, ())])
+            for place, function in functions.items()
+        ]
         proposals = self._proposals(programs, late)
         if late and not proposals:
             return [], SATURATED
@@ -200,6 +205,19 @@ class Optimiser:
             _IDLE.clear()
             _IDLE[saturation.oracle] = saturation
         return changed, reason
+
+    def _shared_weights(self) -> dict[int, list[Node]]:
+        """Each function's large constants that another has too. Folding one would not free it."""
+        holders: dict[Literal, dict[int, Node]] = defaultdict(dict)
+        for place, function in enumerate(self.functions):
+            for node in function.definitions:
+                if (literal := node.head.literal) and not literal.is_small:
+                    holders[literal][place] = node
+        shared = defaultdict(list)
+        for nodes in holders.values():
+            for place in nodes if len(nodes) > 1 else ():
+                shared[place].append(nodes[place])
+        return shared
 
     def new_saturation(self, oracle: Oracle, copying: bool) -> Saturation:
         idle = None if copying else _IDLE.pop(oracle, None)

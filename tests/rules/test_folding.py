@@ -112,3 +112,11 @@ def test_weights_fold(weight, ending):
 )  # fmt: skip
 def test_weights_that_must_not_fold(body, results):
     assert len(ops_after(function("", body, results))) == 1
+
+
+def test_a_weight_that_another_function_reads_is_not_duplicated():
+    weight = f"%w = arith.constant dense_resource<w> : {WIDE}"
+    doubling = function("", f"{weight}\n%r = arith.addi %w, %w : {WIDE}", WIDE)
+    other = function("", f"{weight}\nreturn %w : {WIDE}", WIDE).replace("@main", "@other")
+    assert ops_after(doubling + BLOB) == []
+    assert ops_after(doubling + other + BLOB) == ["arith.addi"]

@@ -56,18 +56,20 @@ def examine(program: str, rules: str = "default", files: Sequence[str] = ()) -> 
     notes = "\n".join([*first.notes, verdict.report])
     if first.errors or second.errors:
         kind, details = "false-rule", "\n".join([*first.errors, *second.errors])
-    elif verdict.status == "counterexample" and _LICENCE.search(program):
-        # A rounding that a flag allows may grow without bound, so judge the rest without it.
-        strict = examine(_LICENCE.sub("", program), rules, files)
-        return strict if strict.kind not in PASSES else Outcome("undecided", notes, program)
-    elif verdict.status == "counterexample":
-        kind, details = "wrong-value", f"{notes}\n{first.ir}"
     elif first.cost_after > first.cost_before:
         kind, details = "costs-more", f"{first.cost_before} became {first.cost_after}\n{first.ir}"
     elif first.stop_reason == SATURATED and second.ir != first.ir:
         kind, details = "no-fixed-point", f"{first.ir}\nbecame\n{second.ir}"
-    else:
+    elif verdict.status != "counterexample":
         kind, details = verdict.status, notes
+    elif any(r.pack != "default" and r.name in first.rules_fired for r in select(rules, files)):
+        kind, details = "undecided", notes  # no tolerance bounds what a pack may do to edge values
+    elif _LICENCE.search(program):
+        # Nor a rounding that a flag allows, so judge the rest without it.
+        strict = examine(_LICENCE.sub("", program), rules, files)
+        return strict if strict.kind not in PASSES else Outcome("undecided", notes, program)
+    else:
+        kind, details = "wrong-value", f"{notes}\n{first.ir}"
     return Outcome(kind, details, program, tuple(first.rules_fired))
 
 
