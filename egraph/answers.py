@@ -52,17 +52,17 @@ class Oracle:
         self._tables: dict[Shape, frozenset[Table]] = {}
         self._needing: dict[Link, list[tuple[Shape, frozenset[Link]]]] = defaultdict(list)
 
-    def possible(self, links: Set[Link]) -> list[Shape]:
-        """The shapes that could occur in an e-graph with these links, in a fixed order."""
-        found = {
-            shape for link in links for shape, needed in self._needing[link] if needed <= links
-        }
-        return sorted(found, key=self._spelling.__getitem__)
+    def possible(self, links: Set[Link]) -> set[Shape]:
+        """The shapes that could occur in an e-graph with these links."""
+        return {shape for link in links for shape, needed in self._needing[link] if needed <= links}
 
-    def possible_with(self, tables: Set[Table]) -> list[Shape]:
+    def possible_with(self, tables: Set[Table]) -> set[Shape]:
         """The same, if these tables could be linked in every way."""
-        found = [shape for shape, needed in self._tables.items() if needed <= tables]
-        return sorted(found, key=self._spelling.__getitem__)
+        return {shape for shape, needed in self._tables.items() if needed <= tables}
+
+    def in_order(self, shapes: Iterable[Shape]) -> list[Shape]:
+        """The same order in every run."""
+        return sorted(shapes, key=self._spelling.__getitem__)
 
     def meet(self, tables: Iterable[Table]) -> None:
         """Extend `shapes` to the patterns that these ops and operand counts make possible."""

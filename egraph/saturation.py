@@ -177,12 +177,12 @@ class Saturation:
         for table in new if self.copying else ():
             self._declare_copying(table)
 
-        possible = self.oracle.possible_with(self.database.tables.keys())
+        possible = self.oracle.possible_with(self._met)
         if len(possible) - len(self._asked) > self.size // _ROWS_PER_QUERY:
             possible = self.oracle.possible(self.database.links())
         # A shape that has gained a rule is asked again, as a new query.
         fresh = [s for s in possible if self._asked.get(s) != len(self.oracle.shapes[s])]
-        for shape in fresh:
+        for shape in self.oracle.in_order(fresh):
             self._asked[shape] = len(self.oracle.shapes[shape])
             self._declare_ask(len(self._shapes), self._query(shape), len(shape.ops), _uses(shape))
             self._shapes.append(shape)

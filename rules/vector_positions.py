@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from eqopt.rules import (
     OpClass,
     Program,
     Type,
+    Unfit,
     Var,
     computed,
     const,
@@ -78,7 +80,8 @@ def known_positions(program: Program) -> Iterator[tuple[Node, Any]]:
             new = [_settled(at, *dim) for at, dim in zip(old, extents(_whole(node).type))]
             if new != old:
                 values = node.args[: 1 + (node.op is vector.insert)]
-                yield node, _at(node.op, *values, place=new)
+                with suppress(Unfit):  # an older MLIR has no poison position
+                    yield node, _at(node.op, *values, place=new)
 
 
 @computed

@@ -78,3 +78,14 @@ def test_a_package_that_is_not_there(tmp_path, monkeypatch, capsys):
     arguments = ["batch", str(tmp_path), "--in-place", "--mlir-package", "no_such_mlir"]
     assert main(arguments) == 2
     assert "cannot import MLIR's Python bindings as 'no_such_mlir.ir'" in capsys.readouterr().err
+
+
+@needs_second_mlir
+def test_a_rule_is_silent_about_a_form_that_the_version_lacks():
+    done = run(
+        source=b"""func.func @f(%v: vector<4xf32>) -> f32 {
+      %at = arith.constant -1 : index
+      %r = vector.extract %v[%at] : f32 from vector<4xf32>
+      return %r : f32 }"""
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
