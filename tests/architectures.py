@@ -159,10 +159,20 @@ def group_norm_net(net):
     return x
 
 
+def mobile_vit(net):
+    """Patches are unfolded around a layer norm, whose statistics have a unit axis to misplace."""
+    x = conv(net.input(1, 3, 6, 6), 5)
+    x = x.reshape(15, 2, 3, 2).transpose(0, 2, 1, 3).reshape(1, 5, 9, 4).transpose(0, 3, 2, 1)
+    x = x.reshape(4, 9, 5)
+    x = x + linear(layer_norm(x), 5)
+    x = x.reshape(1, 4, 9, 5).transpose(0, 3, 2, 1).reshape(15, 3, 2, 2).transpose(0, 2, 1, 3)
+    return conv(x.reshape(1, 5, 6, 6), 3)
+
+
 MODELS = {
     model.__name__: model
     for model in (
         *(shuffle_net, u_net, dense_net, pixel_shuffle, squeeze_excite),
-        *(swin, grouped_query_attention, mixer, group_norm_net),
+        *(swin, grouped_query_attention, mixer, group_norm_net, mobile_vit),
     )
 }

@@ -96,6 +96,7 @@ REACHED = {
     "grouped_query_attention": (130, 116, 5760),
     "mixer": (98, 74, 684),
     "group_norm_net": (41, 41, 2112),
+    "mobile_vit": (29, 22, 2304),
 }
 
 
@@ -109,6 +110,7 @@ def test_other_architectures(name):
     for result, most in zip(results, most_ops):
         counts = corpus.count(result.module)
         assert result.stop_reason == "saturated"
+        assert result.statistics["nodes"] < 4000
         assert counts.runtime_ops <= most
         assert counts.runtime_transpose_bytes <= most_bytes
 

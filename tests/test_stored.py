@@ -1,0 +1,49 @@
+"""What users wrote against a release must go on working. The files in stored/ are never edited."""
+
+import pytest
+from support import ROOT, function, ops_after
+
+from eqopt.rules.registry import builtin
+
+STORED = ROOT / "tests" / "stored"
+SQUARE, WIDE = "tensor<2x2xf32>", "tensor<2x4xf32>"
+TURN = f"perms = array<i32: 1, 0>}}> : ({SQUARE}) -> {SQUARE}"
+
+# The rule, a body, its result type, and the ops that are left.
+USES = [
+    (
+        "stored_unit",
+        "%k = arith.constant 0 : i8\n%r = arith.addi %x, %k overflow<nsw> : i8",
+        "i8",
+        [],
+    ),
+    ("stored_class", "%r = arith.maxsi %x, %x : i8", "i8", []),
+    ("stored", "%k = arith.constant 4 : i8\n%r = arith.divui %x, %k : i8", "i8", ["arith.shrui"]),
+    (
+        "stored_define",
+        f'%u = "tosa.transpose"(%t) <{{{TURN}\n%r = "tosa.transpose"(%u) <{{{TURN}',
+        SQUARE,
+        [],
+    ),
+    (
+        "stored_each",
+        f"""%a = tosa.abs %t : ({SQUARE}) -> {SQUARE}\n%b = tosa.abs %s : ({SQUARE}) -> {SQUARE}
+        %r = "tosa.concat"(%a, %b) <{{axis = 1 : i32}}> : ({SQUARE}, {SQUARE}) -> {WIDE}""",
+        WIDE,
+        ["tosa.concat", "tosa.abs"],
+    ),
+    ("stored_result", "%r, %high = arith.mului_extended %x, %x : i8", "i8", ["arith.muli"]),
+    ("stored_form", f"%r = tensor.cast %t : {SQUARE} to {SQUARE}", SQUARE, []),
+]
+
+
+@pytest.mark.parametrize(("name", "body", "result", "left"), USES, ids=[use[0] for use in USES])
+def test_a_stored_rule_file_still_works(name, body, result, left):
+    text = function(f"%x: i8, %t: {SQUARE}, %s: {SQUARE}", body, result)
+    assert ops_after(text, rules=name, load_rules=[STORED / "rules_v1.py"]) == left
+
+
+def test_no_released_rule_has_lost_its_name():
+    released = (STORED / "rule_names_v1.txt").read_text().split()
+    assert len(released) == 431
+    assert not set(released) - {rule.name for rule in builtin()}
