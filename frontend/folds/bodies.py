@@ -58,7 +58,7 @@ def _forgets_sizes(source: ir.Type, target: ir.Type) -> bool:
     if not all(isinstance(type_, ir.RankedTensorType) for type_ in (source, target)):
         return False
     fits = all(new in (old, DYNAMIC) for old, new in zip(source.shape, target.shape))
-    return fits and source.encoding is None and target.encoding is None
+    return fits and source != target and source.encoding is None and target.encoding is None
 
 
 def _retype(op: ir.Operation, place: int, operand: ir.Value, result: ir.Value | None) -> bool:

@@ -10,6 +10,7 @@ from eqopt.frontend.c_api import address
 from eqopt.frontend.effects import Effect, is_terminator, own_effects
 from eqopt.frontend.folds.walking import (
     is_used,
+    redirect,
     within,
 )
 
@@ -79,7 +80,7 @@ class Editor:
 
     def replace(self, op: ir.Operation, values: Iterable[ir.Value], fold: str) -> None:
         for result, value in zip(op.results, list(values), strict=True):
-            result.replace_all_uses_with(value)
+            redirect(result, value)
         if any(map(is_used, op.results)):  # unreachable code may yield its own result
             return
         self.dead[address(op)] = op
@@ -99,7 +100,7 @@ class Editor:
             return
         block = region.blocks[0]
         for argument, value in zip(block.arguments, arguments, strict=True):
-            argument.replace_all_uses_with(value)
+            redirect(argument, value)
         *body, terminator = block.operations
         for inner in body:
             inner.operation.move_before(op)

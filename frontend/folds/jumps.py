@@ -7,6 +7,7 @@ from collections import Counter
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.folds.editor import Evaluate
 from eqopt.frontend.folds.walking import (
+    redirect,
     width_of,
 )
 
@@ -100,7 +101,7 @@ def _jump(end: ir.Operation, target: ir.Block, operands: list[ir.Value]) -> None
 def _append_target(end: ir.Operation) -> None:
     target = end.successors[0]
     for argument, value in zip(target.arguments, end.operands):
-        argument.replace_all_uses_with(value)
+        redirect(argument, value)
     for op in list(target.operations):
         op.operation.move_before(end)
     end.erase()

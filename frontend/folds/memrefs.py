@@ -57,7 +57,7 @@ def _cast_operands(editor: Editor, op: ir.Operation) -> None:
 
 
 def _forgets(source: ir.Type, target: ir.Type) -> bool:
-    """Whether a cast tells nothing of sizes or strides that its source does not."""
+    """Whether a cast tells less of sizes and strides than its source does, and nothing new."""
     if not isinstance(source, ir.MemRefType) or not isinstance(target, ir.MemRefType):
         return isinstance(source, ir.MemRefType)
     try:
@@ -68,7 +68,7 @@ def _forgets(source: ir.Type, target: ir.Type) -> bool:
         )
     except RuntimeError:  # the layout has no strides
         return False
-    return all(now in (was, DYNAMIC) for was, now in zip(old, new))
+    return old != new and all(now in (was, DYNAMIC) for was, now in zip(old, new))
 
 
 @folds("memref.cast", "memref.subview", "memref.transpose", *_REGROUPINGS)

@@ -88,6 +88,12 @@ def dominates(first: ir.Operation, second: ir.Operation) -> bool:
     return bool(first != second and first.is_before_in_block(second))
 
 
+def redirect(old: ir.Value, new: ir.Value) -> None:
+    """Unreachable code may define a value by itself, and MLIR would replace that for ever."""
+    if old != new:
+        old.replace_all_uses_with(new)
+
+
 def verifies(op: ir.Operation) -> bool:
     try:
         return bool(op.verify())

@@ -321,3 +321,22 @@ def test_a_copy_of_a_buffer_onto_itself_goes(target, stays):
     module = module_of(f'%other = "some.op"() : () -> memref<4xi32>\n{copy}\n{RETURN}')
     simplify(module)
     assert ("linalg.copy" in str(module)) == stays
+
+
+CYCLES = [
+    """%a = memref.cast %b : memref<4xi32> to memref<?xi32>
+    %b = memref.cast %a : memref<?xi32> to memref<4xi32>
+    %c = memref.cast %c : memref<4xi32> to memref<4xi32>
+    "some.op"(%b, %c) : (memref<4xi32>, memref<4xi32>) -> ()""",
+    function(
+        "%x: i32",
+        f"""%true = arith.constant true\n cf.cond_br %true, ^out, ^a(%x : i32)
+        ^a(%p: i32): cf.br ^b(%p : i32)\n^b(%q: i32): cf.br ^a(%q : i32)\n^out: {RETURN}""",
+        "i32",
+    ),
+]
+
+
+@pytest.mark.parametrize("text", CYCLES, ids=["graph region", "lost blocks"])
+def test_values_that_define_one_another_come_to_rest(text):
+    assert optimised(text).stop_reason == "saturated"
