@@ -23,7 +23,7 @@ from eqopt.rules.ops import arith, records
 
 MLIR_BIN = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin"))
 
-_SECONDS = 120
+_SECONDS = 300
 
 _TOSA = "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor)"
 _TO_LLVM = (

@@ -19,9 +19,10 @@ from eqopt.check.refinement import Leeway, difference, show
 from eqopt.egraph.ops import RESULT
 from eqopt.egraph.terms import leaf, make
 from eqopt.egraph.types import Unfit
-from eqopt.egraph.values import Value, dtype_of, wrap
+from eqopt.egraph.values import Value, wrap
 from eqopt.frontend.parse import parse
 from eqopt.rules.ops import records
+from eqopt.rules.ops.kernels import to_float
 from eqopt.verify.draws import random_type
 
 SAMPLES = int(os.environ.get("EQOPT_AGREEMENT", 1))
@@ -71,11 +72,14 @@ def lowering_is_wrong(head, arguments):
         return "it rounds at each squaring"
     if name == "vector.create_mask" and any(abs(int(bound)) >= 2**31 for bound in arrays):
         return "it cuts the bounds to 32 bits"
-    if name in ("arith.minimumf", "arith.maximumf") and "nnan" in head["fastmath"]:
-        return "it loses the sign of a zero" if not arrays[0].all() else None
+    if name in ("arith.minimumf", "arith.maximumf") and ((arrays[0] == 0) & (arrays[1] == 0)).any():
+        return "it loses the sign of a zero"
+    is_padded_max = name.startswith("tosa.max_pool2d") and any(head["pad"])
+    if is_padded_max and head.type.is_float and np.isnan(arrays[0]).any():
+        return "its padding wins a window in which all is ignored as NaN"
     if name == "vector.fma" and head.type.width < 32:
         return "it rounds the product"
-    if name == "arith.convertf" and (arrays[0].astype(dtype_of(head.type)) != arrays[0]).any():
+    if name == "arith.convertf" and (to_float(arrays[0], head.type) != arrays[0]).any():
         return "MLIR folds it only where it does not round"
     if name in NEWER and any(map(has_subnormals, arrays)):
         return "IREE flushes subnormal numbers to zero"

@@ -232,3 +232,9 @@ def scalable_size_taken_as_read(c, T):
     """`vector<[2]xi1>` may have more than two lanes."""
     is_full = (T.rank == 1) & (T.dims <= (c.scalar,))
     return improve(vector.create_mask(const(c))[T], vector.constant_mask(bounds=T.dims), is_full)
+
+
+@rule
+def negate_by_product(x):
+    """A product may give any NaN, but a negation flips the sign of the one that it got."""
+    return improve(arith.negf(x), arith.mulf(x, -1.0))

@@ -6,6 +6,7 @@ A record's `compute` takes one choice. A difference is a fault only if the other
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,20 +31,23 @@ class Choices:
         self.variant = variant
         self.rng = np.random.default_rng(variant)
 
-    def vary(self, head: Head, operands: Sequence[Value], result: Value) -> Value:
+    def vary(self, head: Head, operands: Sequence[Value], result: Any) -> Any:
+        """The result of an op, or its tuple of them."""
+        if isinstance(result, tuple):
+            return tuple(self.vary(head, operands, part) for part in result)
         if not is_float(result) or not _is_arithmetic(head):
             return result
         data, flags = result.data, frozenset(head.attrs.get("fastmath", ()))
         alike = [
             v.data for v in operands if (v.data.dtype, v.data.shape) == (data.dtype, data.shape)
         ]
-        bits, sign = _bits(data), _bits(-np.zeros((), data.dtype))
+        bits, sign = bits_of(data), bits_of(-np.zeros((), data.dtype))
         varied = np.where(self._coins(data), bits ^ sign, bits)
         is_open = np.isnan(data)
         if flags & ZERO_FLAGS:
             is_open = is_open | (data == 0)
         if head.op.name in _EITHER_ZERO:
-            is_open = is_open | ((data == 0) & (_bits(alike[0]) ^ _bits(alike[1]) == sign))
+            is_open = is_open | ((data == 0) & (bits_of(alike[0]) ^ bits_of(alike[1]) == sign))
         bits = np.where(is_open, varied, bits)
         if self.variant % 6:
             bits = np.where(np.isnan(data), self._nan(data, alike, sign), bits)
@@ -61,11 +65,11 @@ class Choices:
     def _nan(self, data: np.ndarray, operands: list[np.ndarray], sign: np.ndarray) -> np.ndarray:
         """The plain NaN of either sign, or an operand's, or one with another payload."""
         kind = self.variant % 6
-        bits = _bits(np.asarray(np.nan).astype(data.dtype)) & ~sign
+        bits = bits_of(np.asarray(np.nan).astype(data.dtype)) & ~sign
         if kind == 5:
             return np.asarray(bits | 1)
         for operand in {3: operands, 4: operands[::-1]}.get(kind, ()):
-            bits = np.where(np.isnan(operand), _bits(operand), bits)
+            bits = np.where(np.isnan(operand), bits_of(operand), bits)
         return np.asarray(bits | sign if kind == 2 else bits)
 
 
@@ -75,6 +79,6 @@ def _is_arithmetic(head: Head) -> bool:
     return any(word in head.op.name for word in _ACCUMULATE)
 
 
-def _bits(data: np.ndarray) -> np.ndarray:
+def bits_of(data: np.ndarray) -> np.ndarray:
     data = np.asarray(data)
     return data.view(f"u{data.dtype.itemsize}")

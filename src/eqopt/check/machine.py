@@ -147,11 +147,7 @@ class Machine:
         result = head.op.compute(head, *values)
         if isinstance(result, Value):
             self.spend(result.data.size // ELEMENTS_PER_STEP)
-        if self.choices is None:
-            return result
-        if isinstance(result, tuple):
-            return tuple(self.choices.vary(head, values, part) for part in result)
-        return self.choices.vary(head, values, result)
+        return self.choices.vary(head, values, result) if self.choices else result
 
     def leave(self, step: Step, name: str, operands: list[Held]) -> list[Held]:
         """Stand in for unknown code: it sees, and overwrites, all the memory that it can reach."""

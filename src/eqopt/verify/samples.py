@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eqopt.check import inputs
+from eqopt.check.choices import Choices
 from eqopt.egraph.terms import Node
 from eqopt.egraph.types import DYNAMIC, INDEX, Type
 from eqopt.egraph.values import Undefined, Unsupported, Value, dtype_of, wrap
@@ -20,16 +21,20 @@ _TAME = (inputs.PLAIN, inputs.PLAIN, inputs.POSITIVE, inputs.SMALL)
 _WILD = (inputs.EDGES, inputs.EDGES, inputs.EDGES, inputs.BITS)
 
 
-def evaluate(nodes: Sequence[Node], values: Values) -> tuple[Node, Undefined] | None:
+def evaluate(
+    nodes: Sequence[Node], values: Values, choices: Choices | None = None
+) -> tuple[Node, Undefined] | None:
     """Add the values of `nodes`, operands first. Stops at undefined behaviour, and returns it."""
     for node in nodes:
         if node not in values:
             if node.op.compute is None:
                 raise Unsupported(f"{node.op} has no meaning")
+            operands = [values[arg] for arg in node.args]
             try:
-                values[node] = node.op.compute(node.head, *[values[arg] for arg in node.args])
+                result = node.op.compute(node.head, *operands)
             except Undefined as undefined:
                 return node, undefined
+            values[node] = choices.vary(node.head, operands, result) if choices else result
     return None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.choices import Choices, bits_of
 from eqopt.check.refinement import Leeway, wrong_lanes
 from eqopt.egraph.terms import Node, postorder
 from eqopt.egraph.types import Unfit
@@ -20,6 +21,7 @@ ROUNDING_PACKS = frozenset({"fast-math", "narrow-f64"})
 
 _ROUNDING_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
 _RETRIES = 6
+_NAN_VARIANTS = (1, 2, 5)  # either sign, and another payload
 
 
 @dataclass
@@ -74,7 +76,7 @@ class Trial:
         elif undefined_after:
             fault = f"only the second is undefined ({undefined_after[1]})"
         else:
-            fault = self._difference(values)
+            fault = self._difference(values) or self._lost_nan_bits(inputs, values)
         if fault:
             raise Counterexample(instance, fault, values)
         return None
@@ -105,6 +107,28 @@ class Trial:
             else:
                 self.needed_tolerance = True
         self.conclusive_runs += conclusive
+        return ""
+
+    def _lost_nan_bits(self, inputs: Values, values: Values) -> str:
+        """A move, or a change of sign, keeps a NaN's other bits. Arithmetic need not."""
+        before, after = self.instance.before, self.instance.after
+        if self.may_round or not before.type.is_float:
+            return ""
+        nans = np.isnan(_doubles(values[before])) & ~values[before].mask
+        if not nans.any():
+            return ""
+        runs = [dict(inputs) for _ in _NAN_VARIANTS]
+        for run, variant in zip(runs, _NAN_VARIANTS):
+            if evaluate(self.before + self.after, run, Choices(variant)):
+                return ""
+        old, new = (np.stack([bits_of(run[side].data) for run in runs]) for side in (before, after))
+        differs = nans & (old != new).any(0)
+        if (differs & (old == old[0]).all(0)).any():
+            return "only the first fixes the bits of a NaN"
+        # Extraction cannot put a term in the place of a part of it.
+        is_mutual = self.instance.unions and after not in self.before
+        if is_mutual and (differs & (new == new[0]).all(0)).any():
+            return "only the second fixes the bits of a NaN, so this is no `equal`"
         return ""
 
 
