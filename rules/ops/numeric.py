@@ -134,6 +134,7 @@ def uniform(
             and kind.accepts(inputs[0])
             and inputs.count(inputs[0]) == arity
             and head.type is result(inputs[0])
+            and (not predicates or head.attrs.get("predicate") in predicates)
         )
 
     def sample(rng: Random, type_: Type) -> Signature:

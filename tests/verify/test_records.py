@@ -5,7 +5,8 @@ from random import Random
 
 import pytest
 
-from eqopt.egraph.terms import leaf
+from eqopt.egraph.terms import leaf, make
+from eqopt.egraph.types import F32, I1, I32, Unfit
 from eqopt.errors import EqoptError
 from eqopt.rules.ops import records
 from eqopt.verify.draws import random_type, reworded
@@ -52,3 +53,11 @@ def test_what_a_record_accepts_verifies(op):
             if near := shop.attempt(op, list(map(leaf, operands)), attrs, [wished, None]):
                 assert not complaint(near)
     assert made
+
+
+@pytest.mark.parametrize(("name", "type_", "foreign"), [("cmpf", F32, "slt"), ("cmpi", I32, "olt")])
+def test_a_comparison_takes_only_its_own_predicates(name, type_, foreign):
+    op, operands = records()[f"arith.{name}"], [leaf(type_), leaf(type_)]
+    assert make(op, operands, predicate="ult").type is I1
+    with pytest.raises(Unfit):
+        make(op, operands, predicate=foreign)
