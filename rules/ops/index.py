@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from eqopt.egraph.attributes import enum
 from eqopt.egraph.ops import Op, Signature
+from eqopt.egraph.terms import Head
 from eqopt.egraph.types import Type
 from eqopt.egraph.values import Literal
 from eqopt.rules.ops import arith
@@ -20,13 +21,17 @@ if TYPE_CHECKING:
 def _like(twin: Op, name: str, result: Type = INDEX, **attrs: Any) -> Op:
     """The `arith` op without its flags, on scalars of type `index` alone."""
 
+    def check(head: Head) -> bool:
+        is_known = not attrs or head["predicate"] in ints.PREDICATES
+        return is_known and head.inputs == (INDEX, INDEX) and head.type is result
+
     def sample(rng: Random, _: Type) -> Signature:
         return (INDEX, INDEX), sample_flags(rng, attrs, predicate=ints.PREDICATES), result
 
     return replace(
         twin,
         name=f"index.{name}",
-        check=lambda head: head.inputs == (INDEX, INDEX) and head.type is result,
+        check=check,
         attrs=attrs,
         constant="index.constant" if result is INDEX else "arith.constant",
         sample=sample,

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from eqopt.egraph.terms import leaf, make
-from eqopt.egraph.types import F32, I1, I32, Unfit
+from eqopt.egraph.types import F32, I1, I32, INDEX, Unfit
 from eqopt.errors import EqoptError
 from eqopt.rules.ops import records
 from eqopt.verify.draws import random_type, reworded
@@ -55,9 +55,12 @@ def test_what_a_record_accepts_verifies(op):
     assert made
 
 
-@pytest.mark.parametrize(("name", "type_", "foreign"), [("cmpf", F32, "slt"), ("cmpi", I32, "olt")])
+@pytest.mark.parametrize(
+    ("name", "type_", "foreign"),
+    [("arith.cmpf", F32, "slt"), ("arith.cmpi", I32, "olt"), ("index.cmp", INDEX, "ole")],
+)
 def test_a_comparison_takes_only_its_own_predicates(name, type_, foreign):
-    op, operands = records()[f"arith.{name}"], [leaf(type_), leaf(type_)]
-    assert make(op, operands, predicate="ult").type is I1
+    op, operands = records()[name], [leaf(type_), leaf(type_)]
+    assert make(op, operands, I1, predicate="ult").type is I1
     with pytest.raises(Unfit):
-        make(op, operands, predicate=foreign)
+        make(op, operands, I1, predicate=foreign)
