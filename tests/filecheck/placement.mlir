@@ -23,21 +23,39 @@ func.func @blocks(%a: i32, %b: i32, %p: i1) -> i32 {
 // -----
 
 // Blocks need not be written in the order in which they run, and some never run.
+// An unknown op may give its blocks a meaning of its own, so they all stay.
 // CHECK-LABEL: @out_of_order(
 // CHECK-NOT: arith.addi
 // CHECK: "acme.use"(%arg0)
 // CHECK: "acme.never"(%arg0)
 func.func @out_of_order(%a: i32) {
-  cf.br ^second
-^first:
-  "acme.use"(%sum) : (i32) -> ()
+  "acme.region"() ({
+    cf.br ^second
+  ^first:
+    "acme.use"(%sum) : (i32) -> ()
+    "acme.end"() : () -> ()
+  ^second:
+    %zero = arith.constant 0 : i32
+    %sum = arith.addi %a, %zero : i32
+    cf.br ^first
+  ^unreachable:
+    "acme.never"(%sum) : (i32) -> ()
+    "acme.end"() : () -> ()
+  }) : () -> ()
   return
-^second:
-  %zero = arith.constant 0 : i32
-  %sum = arith.addi %a, %zero : i32
-  cf.br ^first
+}
+
+// -----
+
+// In a function, a block that never runs goes.
+// CHECK-LABEL: @lost_block(
+// CHECK-NOT: acme.never
+// CHECK: return
+// CHECK-NOT: acme.never
+func.func @lost_block(%a: i32) {
+  return
 ^unreachable:
-  "acme.never"(%sum) : (i32) -> ()
+  "acme.never"(%a) : (i32) -> ()
   return
 }
 
