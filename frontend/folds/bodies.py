@@ -73,7 +73,7 @@ def _retype(op: ir.Operation, place: int, operand: ir.Value, result: ir.Value | 
 def _generate(editor: Editor, op: ir.Operation) -> None:
     """If a single element is read, the body need only run for that one."""
     reader, *others = users_of(op) or [op]
-    if others or reader.name != "tensor.extract" or address(reader) in editor.skipped:
+    if others or reader.name != "tensor.extract" or not editor.is_alive(reader):
         return
     if reader.block == op.block and editor.effect_of(op) is Effect.NONE:
         editor.dead[address(op)] = op  # before its reader, so that it is erased after it

@@ -42,7 +42,7 @@ class Duplicates:
         pending = [first]
         while pending:
             op = pending.pop()
-            if address(op) in self.editor.skipped or not len(op.results) or is_in_fixed_body(op):
+            if not self.editor.is_alive(op) or not len(op.results) or is_in_fixed_body(op):
                 continue
             peers = table.setdefault(op.structural_hash(_ANY_LOCATION), [])
             pair = next(filter(None, (self.order_equals(peer, op) for peer in peers)), None)
@@ -64,7 +64,7 @@ class Duplicates:
         """Two equal ops, the one that dominates first."""
         if (
             a == b
-            or address(a) in self.editor.skipped
+            or not self.editor.is_alive(a)
             or not a.is_structurally_equivalent(b, _ANY_LOCATION)
         ):
             return None

@@ -9,6 +9,7 @@ from eqopt.frontend.bindings import ir
 from eqopt.frontend.folds.editor import Editor, Evaluate, folds
 from eqopt.frontend.folds.walking import (
     DYNAMIC,
+    create,
     made_by,
 )
 
@@ -185,11 +186,5 @@ def _create(
     instead_of: ir.Operation,
     attributes: dict[str, ir.Attribute] | None = None,
 ) -> ir.Operation:
-    return ir.Operation.create(
-        name,
-        results=[result.type for result in instead_of.results],
-        operands=list(operands),
-        attributes=attributes or {},
-        loc=instead_of.location,
-        ip=ir.InsertionPoint(instead_of),
-    ).operation
+    types = [result.type for result in instead_of.results]
+    return create(name, operands, types, instead_of, attributes=attributes)

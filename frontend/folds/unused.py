@@ -17,7 +17,7 @@ from eqopt.frontend.folds.walking import (
 
 
 def erase_unused(editor: Editor, ops: list[ir.Operation]) -> None:
-    pending = by_address(op for op in ops if address(op) not in editor.skipped) | editor.dead
+    pending = by_address(op for op in ops if editor.is_alive(op)) | editor.dead
     while pending:
         op = pending.popitem()[1]
         if address(op) in editor.dead:

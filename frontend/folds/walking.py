@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.blocks import has_fixed_body
@@ -103,16 +103,18 @@ def verifies(op: ir.Operation) -> bool:
 
 def create(
     name: str,
-    operands: list[ir.Value],
+    operands: Sequence[ir.Value],
     types: list[ir.Type],
     before: ir.Operation,
     like: ir.Operation | None = None,
+    attributes: dict[str, ir.Attribute] | None = None,
 ) -> ir.Operation:
+    """With `like`, it takes that op's attributes and as many empty regions."""
     return ir.Operation.create(
         name,
         results=types,
-        operands=operands,
-        attributes={} if like is None else dict(like.attributes.items()),
+        operands=list(operands),
+        attributes=(attributes or {}) if like is None else dict(like.attributes.items()),
         regions=0 if like is None else len(like.regions),
         loc=before.location,
         ip=ir.InsertionPoint(before),
@@ -121,7 +123,4 @@ def create(
 
 def constant_before(op: ir.Operation, type_: ir.Type, number: int) -> ir.Value:
     value = {"value": ir.IntegerAttr.get(type_, number)}
-    place = ir.InsertionPoint(op)
-    return ir.Operation.create(
-        "arith.constant", [type_], [], value, loc=op.location, ip=place
-    ).result
+    return create("arith.constant", [], [type_], op, attributes=value).result

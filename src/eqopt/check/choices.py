@@ -13,6 +13,7 @@ import numpy as np
 from eqopt.check.refinement import is_float
 from eqopt.egraph.terms import Head
 from eqopt.egraph.values import Value
+from eqopt.rules.ops.kernels import bits_of
 
 ROUNDING_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn", "fast"})
 ZERO_FLAGS = frozenset({"nsz", "fast"})
@@ -77,8 +78,3 @@ def _is_arithmetic(head: Head) -> bool:
     if head.op.lanes or "paired" in head.op.traits:
         return not head.op.name.endswith(_KEEP_BITS)
     return any(word in head.op.name for word in _ACCUMULATE)
-
-
-def bits_of(data: np.ndarray) -> np.ndarray:
-    data = np.asarray(data)
-    return data.view(f"u{data.dtype.itemsize}")

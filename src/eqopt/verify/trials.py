@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.check.choices import Choices, bits_of
+from eqopt.check.choices import Choices
 from eqopt.check.refinement import Leeway, wrong_lanes
 from eqopt.egraph.terms import Node, postorder
 from eqopt.egraph.types import Unfit
 from eqopt.egraph.values import Value, dtype_of
+from eqopt.rules.ops.kernels import bits_of, doubles
 from eqopt.verify.samples import Sampler, Values, evaluate
 from eqopt.verify.search import Instance, leaves_of
 
@@ -114,7 +115,7 @@ class Trial:
         before, after = self.instance.before, self.instance.after
         if self.may_round or not before.type.is_float:
             return ""
-        nans = np.isnan(_doubles(values[before])) & ~values[before].mask
+        nans = np.isnan(doubles(values[before].data)) & ~values[before].mask
         if not nans.any():
             return ""
         runs = [dict(inputs) for _ in _NAN_VARIANTS]
@@ -136,13 +137,10 @@ def fastmath_flags(nodes: list[Node]) -> set[str]:
     return {flag for node in nodes for flag in node.attrs.get("fastmath", ())}
 
 
-def _doubles(value: Value) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return np.asarray(value.data, np.float64)
-
-
 def _floats(values: Values) -> list[tuple[Node, np.ndarray]]:
-    return [(node, abs(_doubles(value))) for node, value in values.items() if node.type.is_float]
+    return [
+        (node, abs(doubles(value.data))) for node, value in values.items() if node.type.is_float
+    ]
 
 
 def _is_tame(values: Values) -> bool:
@@ -160,4 +158,4 @@ def _close(a: Value, b: Value, values: Values) -> Any:
     floats = _floats(values)
     unit = max(float(ml_dtypes.finfo(dtype_of(node.type)).eps) for node, _ in floats)
     largest = max(sizes.max(initial=0) for _, sizes in floats)
-    return abs(_doubles(a) - _doubles(b)) <= min(64 * unit, 1 / 8) * largest
+    return abs(doubles(a.data) - doubles(b.data)) <= min(64 * unit, 1 / 8) * largest
