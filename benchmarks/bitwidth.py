@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eqopt.frontend.parse import parse
-from eqopt.frontend.resources import read_blob
+from eqopt.frontend.text.parse import parse
+from eqopt.frontend.text.resources import read_blob
 from eqopt.passes.bitwidth import convert
 
 

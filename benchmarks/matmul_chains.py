@@ -25,7 +25,7 @@ from pathlib import Path
 import numpy as np
 
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 
 EQOPT = [sys.executable, "-m", "eqopt"]
 CANONICALIZE = [

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eqopt import Options
-from eqopt.egraph.cost import CostModel
+from eqopt.egraph.extract.cost import CostModel
 from eqopt.rules.registry import select
 from eqopt.study.greedy import orders
 from eqopt.study.order import compare

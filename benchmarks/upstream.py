@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import eqopt
-from eqopt.errors import EqoptError
-from eqopt.frontend import parse
+from eqopt.egraph.terms.errors import EqoptError
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.canonicalizer import canonicalized
+from eqopt.frontend.text import parse
+from eqopt.passes.canonicalizer import canonicalized
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "upstream"
 CONSTANTS = {"arith.constant", "index.constant", "tosa.const", "tosa.const_shape", "ub.poison"}

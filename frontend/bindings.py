@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import Any
 
-from eqopt.errors import UsageError
+from eqopt.egraph.terms.errors import UsageError
 
 DEFAULT_PACKAGE = "iree.compiler"
 PACKAGE = os.environ.get("EQOPT_MLIR_PACKAGE") or DEFAULT_PACKAGE

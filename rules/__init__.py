@@ -1,13 +1,13 @@
-"""The rules, a file per family, and all that a rule file needs to import."""
+"""The rules, a folder for each algebra, and all that a rule file needs to import."""
 
 import importlib.util
 from typing import Any
 
-from eqopt.egraph.laws import Law, Program, equal, improve, normal_form, rule
-from eqopt.egraph.patterns import ANY, OpClass, Var, computed, const, define, each
-from eqopt.egraph.terms import Node
-from eqopt.egraph.types import DYNAMIC, Type, Unfit
-from eqopt.egraph.values import Literal
+from eqopt.egraph.language.laws import Law, Program, equal, improve, normal_form, rule
+from eqopt.egraph.language.patterns import ANY, OpClass, Var, computed, const, define, each
+from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit
+from eqopt.egraph.terms.values import Literal
 
 __all__ = [
     "ANY", "DYNAMIC", "Law", "Literal", "Node", "OpClass", "Program", "Type", "Unfit", "Var",
@@ -17,6 +17,6 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """A dialect's records, as in `from eqopt.rules import arith`."""
-    if importlib.util.find_spec(f"eqopt.rules.ops.{name}") is None:
+    if importlib.util.find_spec(f"eqopt.dialects.{name}") is None:
         raise AttributeError(f"module 'eqopt.rules' has no attribute '{name}'")
-    return importlib.import_module(f"eqopt.rules.ops.{name}")
+    return importlib.import_module(f"eqopt.dialects.{name}")

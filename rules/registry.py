@@ -14,8 +14,8 @@ from pathlib import Path
 from types import ModuleType
 
 import eqopt.rules
-from eqopt.egraph.laws import AnyRule, NormalForm, Rule
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.language.laws import AnyRule, NormalForm, Rule
+from eqopt.egraph.terms.errors import EqoptError, UsageError
 
 supplied_files: dict[str, bytes] = {}
 """Contents that stand in for users' files, in a batch worker that may be on another machine."""
@@ -24,8 +24,8 @@ supplied_files: dict[str, bytes] = {}
 @cache
 def builtin() -> tuple[AnyRule, ...]:
     """The rules of every pack. A new file in this folder needs no registration."""
-    modules = pkgutil.iter_modules(eqopt.rules.__path__)
-    families = [importlib.import_module(f"eqopt.rules.{info.name}") for info in modules]
+    modules = pkgutil.walk_packages(eqopt.rules.__path__, "eqopt.rules.")
+    families = [importlib.import_module(info.name) for info in modules]
     return _distinct(rule for family in families for rule in _defined_in(family))
 
 

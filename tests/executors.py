@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eqopt.egraph.terms import make
-from eqopt.egraph.types import Unfit, scalar
-from eqopt.egraph.values import Literal, dtype_of, unsigned, wrap
+from eqopt.dialects import arith, records
+from eqopt.egraph.terms.nodes import make
+from eqopt.egraph.terms.types import Unfit, scalar
+from eqopt.egraph.terms.values import Literal, dtype_of, unsigned, wrap
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.forms import Forms
-from eqopt.frontend.parse import parse
-from eqopt.frontend.types import Types
-from eqopt.rules.ops import arith, records
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.mlir.types import Types
+from eqopt.frontend.text.parse import parse
 
 MLIR_BIN = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin"))
 
@@ -113,23 +113,23 @@ def run_folder(text, calls):
     results = []
     for name, arguments in calls:
         module = parse(text, "<test>")
-        forms = Forms(module.context, records())
+        converter = Converter(module.context, records())
         block = ir.SymbolTable(module.operation)[name].regions[0].blocks[0]
         with module.context, ir.Location.unknown() as nowhere:
             for value, array in zip(block.arguments, arguments):
                 try:
                     node = make(
-                        arith.constant, value=Literal.of(forms.types.read(value.type), array)
+                        arith.constant, value=Literal.of(converter.types.read(value.type), array)
                     )
                 except Unfit as error:
                     raise Refused(str(error)) from None
                 at_start = ir.InsertionPoint.at_block_begin(block).insert
-                value.replace_all_uses_with(forms.create(node, {}, at_start, nowhere))
+                value.replace_all_uses_with(converter.create(node, {}, at_start, nowhere))
             PassManager.parse("builtin.module(canonicalize)").run(module.operation)
             *ops, end = ir.SymbolTable(module.operation)[name].regions[0].blocks[0].operations
             if any(len(op.operands) for op in ops):
                 raise Refused("MLIR does not fold it")
-            literals = [forms.read(v.owner.operation, ()).literal for v in end.operands]
+            literals = [converter.read(v.owner.operation, ()).literal for v in end.operands]
             results.append([np.array(literal.array) for literal in literals])
     return results
 

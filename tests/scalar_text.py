@@ -11,13 +11,13 @@ import re
 import numpy as np
 from support import optimised
 
-from eqopt.egraph.types import Type, scalar, tensor_of, vector_of
-from eqopt.egraph.values import Literal
+from eqopt.dialects import records
+from eqopt.dialects.common.numeric import FAST
+from eqopt.egraph.terms.types import Type, scalar, tensor_of, vector_of
+from eqopt.egraph.terms.values import Literal
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 from eqopt.rules import arith, math, ub
-from eqopt.rules.ops import records
-from eqopt.rules.ops.numeric import FAST
 from eqopt.rules.registry import builtin
 
 _COMMUTING = {name for name, op in records().items() if op.commutes.__name__ == "always"}
@@ -133,4 +133,4 @@ def table(text):
 
 
 def rules_of(module):
-    return {rule.name for rule in builtin() if rule.function.__module__ == f"eqopt.rules.{module}"}
+    return {rule.name for rule in builtin() if rule.family == module}

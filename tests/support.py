@@ -10,7 +10,7 @@ import pytest
 
 import eqopt
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 
 ROOT = Path(__file__).resolve().parent.parent
 CONSTANTS = {"arith.constant", "index.constant", "tosa.const", "tosa.const_shape"}

@@ -7,7 +7,7 @@ from support import ROOT, function, op_names
 
 import eqopt
 import eqopt.rules
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 from eqopt.rules.registry import builtin
 
 EXAMPLE = ROOT / "examples" / "splat-select.mlir"

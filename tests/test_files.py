@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from eqopt.errors import EqoptError
+from eqopt.egraph.terms.errors import EqoptError
 from eqopt.files import write_output
 
 
@@ -46,9 +46,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def write_to_stdout(stdout):
     script = """if True:
-        import sys, eqopt.errors, eqopt.files
+        import sys, eqopt.files
         try: eqopt.files.write_output(None, "x")
-        except eqopt.errors.EqoptError as error: sys.exit(str(error))"""
+        except eqopt.EqoptError as error: sys.exit(str(error))"""
     done = subprocess.run([sys.executable, "-c", script], stdout=stdout, stderr=subprocess.PIPE)
     return done.returncode, done.stderr.decode()
 

@@ -12,7 +12,7 @@ from executors import MLIR_BIN, lower_tosa, run_iree, run_mlir_batch
 from support import ROOT, optimised, shared
 from tosa_builder import Net, program
 
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 
 PACKS = "default,fast-math,narrow-f64"
 corpus = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "corpus.py")))

@@ -3,6 +3,7 @@
 import pytest
 from support import ROOT, function, ops_after
 
+from eqopt.dialects import records
 from eqopt.rules.registry import builtin
 
 STORED = ROOT / "tests" / "stored"
@@ -47,3 +48,16 @@ def test_no_released_rule_has_lost_its_name():
     released = (STORED / "rule_names_v1.txt").read_text().split()
     assert len(released) == 431
     assert not set(released) - {rule.name for rule in builtin()}
+
+
+def test_no_released_rule_has_changed_its_family():
+    released = dict(map(str.split, (STORED / "rule_families_v1.txt").read_text().splitlines()))
+    assert {rule.name: rule.family for rule in builtin() if rule.name in released} == released
+
+
+def test_the_vector_records_are_not_hidden_by_the_vector_rules():
+    from eqopt.rules import vector
+
+    builtin()
+    names = [name for name in records() if name.startswith("vector.")]
+    assert [getattr(vector, name.removeprefix("vector.")).name for name in names] == names

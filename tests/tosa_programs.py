@@ -1,14 +1,14 @@
 """TOSA programs for tests, written as terms: its own syntax is too long for a table."""
 
-from eqopt.egraph.binding import Builder
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.terms import leaf, make, postorder
-from eqopt.egraph.types import DYNAMIC, scalar, tensor_of
-from eqopt.egraph.values import Literal
+from eqopt.dialects import records, tosa
+from eqopt.egraph.language.binding import Builder
+from eqopt.egraph.terms.nodes import leaf, make, postorder
+from eqopt.egraph.terms.ops import LEAF
+from eqopt.egraph.terms.types import DYNAMIC, scalar, tensor_of
+from eqopt.egraph.terms.values import Literal
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.forms import Forms
-from eqopt.frontend.parse import parse
-from eqopt.rules.ops import records, tosa
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.text.parse import parse
 
 
 def tensor(spelling):
@@ -43,10 +43,10 @@ def program(*roots, arguments=None, name="main"):
     (function,) = module.body.operations
     block = function.regions[0].blocks[0]
     block.operations[0].erase()
-    forms, values = Forms(module.context, records()), dict(zip(arguments, block.arguments))
+    converter, values = Converter(module.context, records()), dict(zip(arguments, block.arguments))
     with module.context, ir.Location.unknown() as nowhere:
         for node in postorder(roots, known=arguments):
-            values[node] = forms.create(node, values, block.append, nowhere)
+            values[node] = converter.create(node, values, block.append, nowhere)
         block.append(ir.Operation.create("func.return", operands=[values[r] for r in roots]))
     module.operation.verify()
     return str(function) + "\n"
@@ -56,10 +56,10 @@ def returned(text, arguments):
     """What a program's one function returns, as a node over `arguments`."""
     module = parse(text, "<test>")
     block = module.body.operations[0].regions[0].blocks[0]
-    forms, nodes = Forms(module.context, records()), dict(zip(block.arguments, arguments))
+    converter, nodes = Converter(module.context, records()), dict(zip(block.arguments, arguments))
     *ops, terminator = block.operations
     for op in ops:
-        nodes[op.results[0]] = forms.read(op.operation, [nodes[value] for value in op.operands])
+        nodes[op.results[0]] = converter.read(op.operation, [nodes[value] for value in op.operands])
     return nodes[terminator.operands[0]]
 
 

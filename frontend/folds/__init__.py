@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterable
 
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.effects import KNOWS_EFFECTS
 from eqopt.frontend.folds import bodies, branches, loops, masks, memrefs  # noqa: F401
 from eqopt.frontend.folds.duplicates import Duplicates
 from eqopt.frontend.folds.editor import FOLDS, Editor, Evaluate
 from eqopt.frontend.folds.jumps import simplify_blocks
 from eqopt.frontend.folds.unused import erase_unused
 from eqopt.frontend.folds.walking import literal_integer, stays, within
+from eqopt.frontend.mlir.effects import KNOWS_EFFECTS
 
 # Blocks of other ops may mean more than control flow, or have their address taken.
 _WITH_PLAIN_BLOCKS = ("func.func", "scf.execute_region")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.c_api import address
-from eqopt.frontend.effects import Effect
 from eqopt.frontend.folds.editor import Editor, folds
 from eqopt.frontend.folds.walking import (
     DYNAMIC,
@@ -15,6 +14,7 @@ from eqopt.frontend.folds.walking import (
     verifies,
     within,
 )
+from eqopt.frontend.mlir.effects import Effect
 
 
 @folds("linalg.generic")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.c_api import address
-from eqopt.frontend.effects import Effect
 from eqopt.frontend.folds.editor import Editor, folds
 from eqopt.frontend.folds.walking import (
     by_address,
@@ -19,6 +18,7 @@ from eqopt.frontend.folds.walking import (
     terminator_of,
     within,
 )
+from eqopt.frontend.mlir.effects import Effect
 
 
 @folds("scf.if")

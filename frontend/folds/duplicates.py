@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.c_api import address
-from eqopt.frontend.effects import KNOWS_EFFECTS, Effect, is_terminator
 from eqopt.frontend.folds.editor import Editor
 from eqopt.frontend.folds.walking import (
     dominates,
@@ -13,7 +12,8 @@ from eqopt.frontend.folds.walking import (
     users_of,
     within,
 )
-from eqopt.frontend.literals import is_elided
+from eqopt.frontend.mlir.effects import KNOWS_EFFECTS, Effect, is_terminator
+from eqopt.frontend.mlir.literals import is_elided
 
 # Bindings that know no effects lack this too.
 _ANY_LOCATION = ir.OperationEquivalenceFlags.IGNORE_LOCATIONS if KNOWS_EFFECTS else None

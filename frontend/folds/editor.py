@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.c_api import address
-from eqopt.frontend.effects import Effect, is_terminator, own_effects
 from eqopt.frontend.folds.walking import (
     is_used,
     redirect,
     within,
 )
+from eqopt.frontend.mlir.effects import Effect, is_terminator, own_effects
 
 Evaluate = Callable[["ir.Value"], "int | None"]
 """Gives an integer value that is known without running the program, sign-extended."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.blocks import has_fixed_body
 from eqopt.frontend.c_api import address
-from eqopt.frontend.effects import Effect, is_isolated, own_effects
+from eqopt.frontend.mlir.blocks import has_fixed_body
+from eqopt.frontend.mlir.effects import Effect, is_isolated, own_effects
 
 DYNAMIC = -(2**63)
 

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from eqopt.api import optimize as optimize
     from eqopt.batch.report import FileReport as FileReport
     from eqopt.batch.run import optimize_batch as optimize_batch
-    from eqopt.egraph.cost import Cost as Cost
-    from eqopt.errors import EqoptError as EqoptError
-    from eqopt.errors import UsageError as UsageError
+    from eqopt.egraph.extract.cost import Cost as Cost
+    from eqopt.egraph.terms.errors import EqoptError as EqoptError
+    from eqopt.egraph.terms.errors import UsageError as UsageError
     from eqopt.options import Options as Options
     from eqopt.study.interactions import interactions as interactions
 
@@ -20,12 +20,12 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `eqopt --help` does not wait for MLIR.
 _HOMES = {
-    "Cost": "eqopt.egraph.cost",
-    "EqoptError": "eqopt.errors",
+    "Cost": "eqopt.egraph.extract.cost",
+    "EqoptError": "eqopt.egraph.terms.errors",
     "FileReport": "eqopt.batch.report",
     "Options": "eqopt.options",
     "Result": "eqopt.api",
-    "UsageError": "eqopt.errors",
+    "UsageError": "eqopt.egraph.terms.errors",
     "interactions": "eqopt.study.interactions",
     "optimize": "eqopt.api",
     "optimize_batch": "eqopt.batch.run",

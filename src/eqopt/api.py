@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from eqopt.costs import work_function
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.saturation import FALSE_RULE, SATURATED
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.saturate.saturation import FALSE_RULE, SATURATED
+from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.files import Stream
-from eqopt.frontend import parse, printing
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.source import BytecodeFile
+from eqopt.frontend.text import parse, printing
+from eqopt.frontend.text.source import BytecodeFile
 from eqopt.options import Options
 from eqopt.pipeline import FalseRule, Optimiser, Progress
 from eqopt.rules.registry import select
@@ -199,7 +199,7 @@ class Job:
     def _try_canonicalizer(
         self, load: Callable[[Note], Any], module: Any, progress: Progress, name: str, note: Note
     ) -> tuple[Any, Progress]:
-        from eqopt.frontend.canonicalizer import canonicalized
+        from eqopt.passes.canonicalizer import canonicalized
 
         try:
             theirs = canonicalized(self._converted(load(note), note))

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from eqopt.commands import RULES_SUBCOMMANDS, SUBCOMMANDS
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.terms.errors import EqoptError, UsageError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from eqopt.egraph.cost import MODELS, Work
-from eqopt.egraph.terms import Head
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.extract.cost import MODELS, Work
+from eqopt.egraph.terms.errors import EqoptError, UsageError
+from eqopt.egraph.terms.nodes import Head
 from eqopt.rules.registry import run_file
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eqopt.errors import UsageError
+from eqopt.egraph.terms.errors import UsageError
 
 EXTRACTORS = ("greedy", "ilp")
 

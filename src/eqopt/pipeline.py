@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
-from eqopt.egraph.answers import Oracle
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.extract import Choice, Solver, extract
-from eqopt.egraph.guard import Witnessed, differ, find_clash
-from eqopt.egraph.laws import AnyRule, Contradiction, NormalForm, Program, Rule
-from eqopt.egraph.ops import Op
-from eqopt.egraph.saturation import (
+from eqopt.dialects import records
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.extract.search import Choice, Solver, extract
+from eqopt.egraph.extract.slots import Slots
+from eqopt.egraph.language.laws import AnyRule, Contradiction, NormalForm, Program, Rule
+from eqopt.egraph.saturate.answers import Oracle
+from eqopt.egraph.saturate.contradictions import Witnessed, differ, find_clash
+from eqopt.egraph.saturate.saturation import (
     ITERATION_LIMIT,
     NODE_LIMIT,
     SATURATED,
@@ -23,19 +24,18 @@ from eqopt.egraph.saturation import (
     Budget,
     Saturation,
 )
-from eqopt.egraph.slots import Slots
-from eqopt.egraph.snapshot import Snapshot, read_back
-from eqopt.egraph.terms import Node, postorder
-from eqopt.egraph.values import Literal
+from eqopt.egraph.saturate.snapshot import Snapshot, read_back
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.values import Literal
 from eqopt.frontend.folds import simplify
-from eqopt.frontend.forms import Forms
-from eqopt.frontend.known import KnownScalars
-from eqopt.frontend.lift import Function, lift, lift_again
-from eqopt.frontend.other_versions import only_ops_of_this_mlir
-from eqopt.frontend.windows import window
-from eqopt.frontend.write_back import write_back
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.mlir.known import KnownScalars
+from eqopt.frontend.mlir.lift import Function, lift, lift_again
+from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
+from eqopt.frontend.mlir.windows import window
+from eqopt.frontend.mlir.write_back import write_back
 from eqopt.options import Options
-from eqopt.rules.ops import records
 
 _LEAST_NODE_LIMIT = 100_000
 _NODES_PER_OP = 10
@@ -104,7 +104,7 @@ class Optimiser:
         self.inexact = {rule.name for rule in rules if rule.pack != "default"}
         self.solvers: list[Solver] = []
         if options.extract == "ilp":
-            from eqopt.egraph.ilp import solver
+            from eqopt.egraph.extract.ilp import solver
 
             self.solvers.append(solver(options.timeout))
 
@@ -124,12 +124,12 @@ class Optimiser:
 
     def _run(self, module: Any, spared: Collection[int]) -> Progress:
         self.deadline = time.monotonic() + self.options.timeout
-        self.forms = Forms(module.context, records())
+        self.converter = Converter(module.context, records())
         self.progress = progress = Progress()
-        self.functions = functions = lift(module, self.forms)
+        self.functions = functions = lift(module, self.converter)
         progress.cost_before = self.cost(functions)
         places = [place for place in range(len(functions)) if place not in spared and self.enabled]
-        with only_ops_of_this_mlir(self.forms):
+        with only_ops_of_this_mlir(self.converter):
             self._settle(places)
         progress.cost_after = self.cost(functions)
         return progress
@@ -230,12 +230,12 @@ class Optimiser:
         self, function: Function, saturation: Saturation, slots: Slots, choice: Choice
     ) -> tuple[Function, Counter[str]]:
         """The function lifted anew if it changed, and the folds of the ops that are no terms."""
-        touched = write_back(function, slots, choice, self.forms)
+        touched = write_back(function, slots, choice, self.converter)
         # Writing back may have erased any of the pure ops. If so, another round follows.
         ops = [*(function.on_memrefs() if touched is None else ()), *function.pinned]
-        folds = simplify(function.op, ops, KnownScalars(self.forms).integer)
+        folds = simplify(function.op, ops, KnownScalars(self.converter).integer)
         if touched is not None or folds:
-            function = lift_again(function, self.forms)
+            function = lift_again(function, self.converter)
             function.touched = touched or set()
         return function, folds
 

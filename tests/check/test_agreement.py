@@ -16,13 +16,13 @@ from eqopt.check import inputs
 from eqopt.check.evaluate import RETURNED, evaluate
 from eqopt.check.program import Program
 from eqopt.check.refinement import Leeway, difference, show
-from eqopt.egraph.ops import RESULT
-from eqopt.egraph.terms import leaf, make
-from eqopt.egraph.types import Unfit
-from eqopt.egraph.values import Value, wrap
-from eqopt.frontend.parse import parse
-from eqopt.rules.ops import records
-from eqopt.rules.ops.kernels import to_float
+from eqopt.dialects import records
+from eqopt.dialects.common.kernels import to_float
+from eqopt.egraph.terms.nodes import leaf, make
+from eqopt.egraph.terms.ops import RESULT
+from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.values import Value, wrap
+from eqopt.frontend.text.parse import parse
 from eqopt.verify.draws import random_type
 
 SAMPLES = int(os.environ.get("EQOPT_AGREEMENT", 1))

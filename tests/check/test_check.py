@@ -3,7 +3,7 @@ from support import function
 
 from eqopt.check import check_modules
 from eqopt.cli import main
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 
 
 def judge(before, after, **options):

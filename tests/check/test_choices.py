@@ -4,7 +4,7 @@ import pytest
 from support import function
 
 from eqopt.check import check_modules
-from eqopt.frontend.parse import parse
+from eqopt.frontend.text.parse import parse
 
 
 def verdict(arguments, result, before, after):

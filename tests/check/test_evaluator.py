@@ -8,8 +8,8 @@ from support import function
 from eqopt.check.evaluate import RETURNED, evaluate
 from eqopt.check.program import Program
 from eqopt.check.refinement import difference
-from eqopt.egraph.values import Value
-from eqopt.frontend.parse import parse
+from eqopt.egraph.terms.values import Value
+from eqopt.frontend.text.parse import parse
 
 T, M, ROW = "tensor<3x4xf32>", "memref<3x4xf32>", "tensor<4xf32>"
 PRELUDE = "\n".join(f"%c{n} = arith.constant {n} : index" for n in range(5))

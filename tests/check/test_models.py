@@ -14,8 +14,8 @@ from support import optimised, shared
 from eqopt.check import check_modules
 from eqopt.check.evaluate import RETURNED, evaluate
 from eqopt.check.program import Program
-from eqopt.egraph.values import Value, wrap
-from eqopt.frontend.parse import parse
+from eqopt.egraph.terms.values import Value, wrap
+from eqopt.frontend.text.parse import parse
 
 RECORDED = [
     "bert_tiny_weights",

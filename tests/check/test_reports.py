@@ -12,8 +12,8 @@ from eqopt.check import check_modules
 from eqopt.check.evaluate import RETURNED, evaluate
 from eqopt.check.program import Program
 from eqopt.check.refinement import difference
-from eqopt.egraph.values import Value, dtype_of, wrap
-from eqopt.frontend.parse import parse
+from eqopt.egraph.terms.values import Value, dtype_of, wrap
+from eqopt.frontend.text.parse import parse
 
 FOLDER = ROOT / "tests/cases/reports"
 CASES = {path.stem: run_case.Case.read(path) for path in sorted(FOLDER.glob("*.mlir"))}

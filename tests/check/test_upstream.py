@@ -9,7 +9,7 @@ from collections import Counter
 from support import optimised, shared
 
 from eqopt.check import check_modules
-from eqopt.frontend.parse import parse, split
+from eqopt.frontend.text.parse import parse, split
 
 STRIDE = 1 if os.environ.get("EQOPT_UPSTREAM") == "all" else 20
 

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from eqopt.errors import EqoptError, UsageError
-from eqopt.frontend.parse import parse
-from eqopt.frontend.printing import render
+from eqopt.egraph.terms.errors import EqoptError, UsageError
+from eqopt.frontend.text.parse import parse
+from eqopt.frontend.text.printing import render
 from eqopt.passes.bitwidth import convert, parse_mapping
 
 

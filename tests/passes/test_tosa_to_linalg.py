@@ -11,10 +11,10 @@ from executors import run_mlir
 from support import function, op_names, optimised, shared
 from tosa_programs import argument, built, constant, program, tensor
 
-from eqopt.egraph.terms import leaf, make
-from eqopt.egraph.types import DYNAMIC, I8
-from eqopt.egraph.values import Literal, Undefined, Value, dtype_of, wrap
-from eqopt.rules.ops import tosa
+from eqopt.dialects import tosa
+from eqopt.egraph.terms.nodes import leaf, make
+from eqopt.egraph.terms.types import DYNAMIC, I8
+from eqopt.egraph.terms.values import Literal, Undefined, Value, dtype_of, wrap
 
 INTEGERS = ["i1", "i8", "i16", "i32", "i48", "i64", "ui8", "ui16"]
 FLOATS = ["f16", "bf16", "f32", "f64"]

@@ -5,14 +5,14 @@ from support import ROOT, shared
 
 import eqopt
 from eqopt.cli import main
-from eqopt.egraph.cost import CostModel
-from eqopt.egraph.database import Database
-from eqopt.egraph.laws import Program
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.terms import postorder
-from eqopt.frontend.parse import parse, split
-from eqopt.frontend.printing import render
-from eqopt.rules.ops import records
+from eqopt.dialects import records
+from eqopt.egraph.extract.cost import CostModel
+from eqopt.egraph.language.laws import Program
+from eqopt.egraph.saturate.database import Database
+from eqopt.egraph.terms.nodes import postorder
+from eqopt.egraph.terms.ops import LEAF
+from eqopt.frontend.text.parse import parse, split
+from eqopt.frontend.text.printing import render
 from eqopt.rules.registry import select
 from eqopt.study.explain import Explainer
 

@@ -7,7 +7,7 @@ from support import ROOT, function, rule_file, shared
 
 import eqopt
 from eqopt.cli import main
-from eqopt.egraph.cost import CostModel
+from eqopt.egraph.extract.cost import CostModel
 from eqopt.rules.registry import select
 from eqopt.study.greedy import orders
 from eqopt.study.order import compare

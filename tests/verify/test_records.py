@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from eqopt.egraph.terms import leaf, make
-from eqopt.egraph.types import F32, I1, I32, INDEX, Unfit
-from eqopt.errors import EqoptError
-from eqopt.rules.ops import records
+from eqopt.dialects import records
+from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.nodes import leaf, make
+from eqopt.egraph.terms.types import F32, I1, I32, INDEX, Unfit
 from eqopt.verify.draws import random_type, reworded
 from eqopt.verify.workshop import Workshop, dialect_of, sampled
 from eqopt.verify.writer import writing

@@ -5,10 +5,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from eqopt.egraph.terms import leaf, make
-from eqopt.egraph.types import scalar
-from eqopt.egraph.values import Unsupported
-from eqopt.rules.ops import records
+from eqopt.dialects import records
+from eqopt.egraph.terms.nodes import leaf, make
+from eqopt.egraph.terms.types import scalar
+from eqopt.egraph.terms.values import Unsupported
 from eqopt.verify.samples import Sampler, evaluate
 from eqopt.verify.workshop import sampled
 

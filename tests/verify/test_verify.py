@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from eqopt.commands.rules_verify import main
-from eqopt.errors import UsageError
+from eqopt.egraph.terms.errors import UsageError
 from eqopt.rules import ANY, arith, computed, const, equal, improve, rule, tensor, tosa
 from eqopt.rules.registry import load
 from eqopt.verify.verdicts import verify

@@ -13,7 +13,7 @@ from typing import Any
 from eqopt.batch.recipe import Recipe
 from eqopt.batch.supervisor import Crew
 from eqopt.batch.worker import Outcome
-from eqopt.errors import EqoptError, missing_extra
+from eqopt.egraph.terms.errors import EqoptError, missing_extra
 
 _PATIENCE = 60.0  # seconds without any worker
 _crews: dict[str, Crew] = {}  # in a Dask worker: those of the batches that it serves

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from eqopt.batch.report import FileReport
-from eqopt.errors import EqoptError
+from eqopt.egraph.terms.errors import EqoptError
 from eqopt.files import write_output
 
 JOURNAL_NAME = ".eqopt-batch.jsonl"

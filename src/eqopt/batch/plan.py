@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from eqopt.batch.journal import JOURNAL_NAME
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.terms.errors import EqoptError, UsageError
 
 _TEXT, _BYTECODE = ".mlir", ".mlirbc"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eqopt.batch.journal import digest
-from eqopt.errors import EqoptError
+from eqopt.egraph.terms.errors import EqoptError
 from eqopt.options import Options
 
 

@@ -15,8 +15,9 @@ from eqopt.batch.recipe import make_recipe
 from eqopt.batch.report import FileReport, failed, json_lines
 from eqopt.batch.supervisor import Crew
 from eqopt.batch.worker import Outcome
-from eqopt.errors import EqoptError, UsageError
-from eqopt.files import read_source, write_output
+from eqopt.egraph.terms.errors import EqoptError, UsageError
+from eqopt.files import write_output
+from eqopt.frontend.text.reading import read_source
 from eqopt.options import Options
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ import psutil
 from eqopt.batch.recipe import Recipe
 from eqopt.batch.report import failed
 from eqopt.batch.worker import Outcome
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.terms.errors import EqoptError, UsageError
 
 _MB = 1_000_000
 _MOST_GROWTH = 400 * _MB  # since start-up; a worker that keeps more than this is replaced

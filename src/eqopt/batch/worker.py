@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import eqopt
 from eqopt.batch.report import FileReport, failed
-from eqopt.errors import EqoptError
+from eqopt.egraph.terms.errors import EqoptError
 
 if TYPE_CHECKING:
     from eqopt.api import Job
@@ -77,7 +77,7 @@ def _prepare(recipe: Recipe) -> Job:
 def _build() -> str:
     """Names the code that does the work: eqopt's version and sources, and MLIR's version."""
     from eqopt import egraph, frontend, rules
-    from eqopt.frontend.bytecode import mlir_version
+    from eqopt.frontend.text.bytecode import mlir_version
 
     folders = [Path(package.__path__[0]).resolve() for package in (eqopt, egraph, frontend, rules)]
     files = {file.resolve() for folder in folders for file in folder.rglob("*.py")}
@@ -86,7 +86,7 @@ def _build() -> str:
 
 
 def _optimise(job: Job, recipe: Recipe, name: str, data: bytes) -> Outcome:
-    from eqopt.frontend.source import BYTECODE_MAGIC
+    from eqopt.frontend.text.source import BYTECODE_MAGIC
 
     if recipe.in_place and data.startswith(BYTECODE_MAGIC):  # bytecode stays bytecode
         job = copy.copy(job)

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from eqopt.check.refinement import is_float
-from eqopt.egraph.terms import Head
-from eqopt.egraph.values import Value
-from eqopt.rules.ops.kernels import bits_of
+from eqopt.dialects.common.kernels import bits_of
+from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.values import Value
 
 ROUNDING_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn", "fast"})
 ZERO_FLAGS = frozenset({"nsz", "fast"})

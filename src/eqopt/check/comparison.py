@@ -9,7 +9,7 @@ from dataclasses import replace
 from eqopt.check.evaluate import Outcome
 from eqopt.check.refinement import Leeway, difference, show, wrong_lanes
 from eqopt.check.state import Token
-from eqopt.egraph.values import Value
+from eqopt.egraph.terms.values import Value
 
 Leeways = Callable[[str], Leeway | None]
 """For an output's label, how far it may differ; None if it is not to be compared."""

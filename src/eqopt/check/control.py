@@ -12,8 +12,8 @@ from eqopt.check.indexing import map_of, mixed, window
 from eqopt.check.machine import Frame, Handler, Machine, integer, is_true, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Event, Held, observed
-from eqopt.egraph.values import Undefined, Value, moved
-from eqopt.rules.ops.affine_maps import AffineMap
+from eqopt.dialects.affine.maps import AffineMap
+from eqopt.egraph.terms.values import Undefined, Value, moved
 
 
 def _call(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:

@@ -12,8 +12,8 @@ from eqopt.check.choices import Choices
 from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
-from eqopt.egraph.types import Unfit
-from eqopt.egraph.values import TooLarge, Undefined, Value
+from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.values import TooLarge, Undefined, Value
 
 _HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS, **vectors.HANDLERS}
 

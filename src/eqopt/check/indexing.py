@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from eqopt.check.program import Step
-from eqopt.egraph.values import Undefined, Value
-from eqopt.rules.ops.affine_maps import AffineMap, Sum
+from eqopt.dialects.affine.maps import AffineMap, Sum
+from eqopt.egraph.terms.values import Undefined, Value
 
 _DYNAMIC = -(2**63)
 

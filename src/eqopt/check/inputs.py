@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from eqopt.check.state import Token
-from eqopt.egraph.types import DYNAMIC, INDEX, Type, Unfit
-from eqopt.egraph.values import Value, dtype_of, wrap
+from eqopt.egraph.terms.types import DYNAMIC, INDEX, Type, Unfit
+from eqopt.egraph.terms.values import Value, dtype_of, wrap
 
 PLAIN, POSITIVE, SMALL, EDGES, BITS, POISON = (
     "plain",

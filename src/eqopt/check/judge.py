@@ -11,7 +11,7 @@ from eqopt.check.freedom import Freedom
 from eqopt.check.program import Name, Program
 from eqopt.check.refinement import EXACT, Leeway
 from eqopt.check.state import Token
-from eqopt.egraph.values import Value
+from eqopt.egraph.terms.values import Value
 
 Arguments = list[Value | Token]
 

@@ -13,11 +13,11 @@ from eqopt.check.choices import Choices
 from eqopt.check.inputs import stand_in
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Buffer, Event, Exhausted, Held, Token, observed
-from eqopt.egraph.terms import Head, Node, make, postorder
-from eqopt.egraph.types import INDEX, Type
-from eqopt.egraph.values import Literal, Undefined, Unsupported, Value, wrap
+from eqopt.dialects import tosa
+from eqopt.egraph.terms.nodes import Head, Node, make, postorder
+from eqopt.egraph.terms.types import INDEX, Type
+from eqopt.egraph.terms.values import Literal, Undefined, Unsupported, Value, wrap
 from eqopt.frontend.bindings import ir
-from eqopt.rules.ops import tosa
 
 MOST_ELEMENTS = 2**26
 """In one value."""
@@ -62,7 +62,7 @@ class Machine:
         return bool(step.node or step.name in _FLOW or self.handler_of(step))
 
     def handler_of(self, step: Step) -> Handler | None:
-        if step.name.startswith("tosa.") and step.name in self.program.forms.records:
+        if step.name.startswith("tosa.") and step.name in self.program.converter.records:
             return _with_known_parameters if step.operands else None
         is_structured = step.name.startswith("linalg.") and step.regions
         return self.handlers.get("linalg.generic" if is_structured else step.name)
@@ -188,7 +188,7 @@ def _with_known_parameters(
             if is_plain and node.type.is_static and not node.literal:
                 node = make(tosa.const, value=Literal.of(node.type, data_of(value)))
             known[Node(node.head)] = value
-        return machine.program.forms.read(step.op, list(known)), known
+        return machine.program.converter.read(step.op, list(known)), known
 
     root, known = read(lambda value: value.data)
     if root is None:

@@ -11,8 +11,8 @@ from eqopt.check.indexing import map_of, mixed, window, within
 from eqopt.check.machine import Frame, Handler, Machine, integer, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
-from eqopt.egraph.types import DYNAMIC, Type
-from eqopt.egraph.values import Undefined, Unsupported, Value, all_poison
+from eqopt.egraph.terms.types import DYNAMIC, Type
+from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison
 from eqopt.frontend.bindings import ir
 
 HANDLERS: dict[str, Handler] = {}
@@ -177,7 +177,7 @@ def _global(machine: Machine, step: Step) -> Buffer:
                 raise Unsupported("a variable of unknown shape")
             value = all_poison(type_, type_.dims)
         else:
-            value = program.constant(program.forms.literals.read(initial))
+            value = program.constant(program.converter.literals.read(initial))
         machine.globals[name] = Buffer.holding(value)
     return machine.globals[name]
 

@@ -11,7 +11,7 @@ from eqopt.check.program import Name, Program
 from eqopt.check.scaling import VSCALE, at_larger_scale
 from eqopt.check.trials import RUNS, Trials
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
-from eqopt.errors import UsageError
+from eqopt.egraph.terms.errors import UsageError
 
 
 def check_modules(

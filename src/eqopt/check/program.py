@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.egraph.terms import Node, leaf, postorder
-from eqopt.egraph.types import DYNAMIC, Type, tensor_of
-from eqopt.egraph.values import Literal, Unsupported, Value, dtype_of, wrap
+from eqopt.dialects import records
+from eqopt.egraph.terms.nodes import Node, leaf, postorder
+from eqopt.egraph.terms.types import DYNAMIC, Type, tensor_of
+from eqopt.egraph.terms.values import Literal, Unsupported, Value, dtype_of, wrap
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import place
-from eqopt.frontend.forms import Forms, attributes_of
-from eqopt.rules.ops import records
+from eqopt.frontend.mlir.converter import Converter, attributes_of
 
 Name = tuple[str, ...]
 """A symbol, after those of the modules around it."""
@@ -65,7 +65,7 @@ class Function:
 class Program:
     def __init__(self, module: Any, seed: int = 0) -> None:
         self.module, self.seed = module, seed  # the module owns the ops
-        self.forms = Forms(module.context, records())
+        self.converter = Converter(module.context, records())
         self.symbols: dict[Name, Any] = {}
         self.strays: list[Any] = []  # ops outside any function that name no symbol
         self.invented: dict[Literal, Value] = {}
@@ -108,10 +108,10 @@ class Program:
         """An MLIR type as ours, with a memref as the tensor that it holds."""
         if isinstance(type_, ir.MemRefType):
             shape = [DYNAMIC if extent < 0 else extent for extent in type_.shape]
-            return tensor_of(shape, self.forms.types.read(type_.element_type))
+            return tensor_of(shape, self.converter.types.read(type_.element_type))
         if isinstance(type_, ir.UnrankedMemRefType):
-            return tensor_of(None, self.forms.types.read(type_.element_type))
-        return self.forms.types.read(type_)
+            return tensor_of(None, self.converter.types.read(type_.element_type))
+        return self.converter.types.read(type_)
 
     def constant(self, literal: Literal) -> Value:
         """A literal's value. A weight without data gets random data that follows from its name."""
@@ -139,13 +139,13 @@ def _weight(rng: np.random.Generator, type_: Type) -> np.ndarray:
 
 class _Reader:
     def __init__(self, program: Program, scope: Name) -> None:
-        self.forms, self.scope = program.forms, scope
+        self.converter, self.scope = program.converter, scope
         self.nodes: dict[Any, Node] = {}
         self.steps: list[Step] = []
 
     def node_of(self, value: Any) -> Node:
         if value not in self.nodes:
-            self.nodes[value] = leaf(self.forms.types.read(value.type))
+            self.nodes[value] = leaf(self.converter.types.read(value.type))
         return self.nodes[value]
 
     def region(self, region: Any) -> list[Block]:
@@ -174,7 +174,7 @@ class _Reader:
             known.append(self.node_of(value))
             return known[-1]
 
-        node = self.forms.read(op, operands, captured)
+        node = self.converter.read(op, operands, captured)
         if node and node.literal:  # records absorb constant operands, so these must show
             self.nodes.setdefault(op.results[0], node)
         step = Step(op, op.name, self.scope, operands, list(map(self.node_of, op.results)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqopt.egraph.values import Value
+from eqopt.egraph.terms.values import Value
 
 _SHOWN = 24
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.egraph.values import Undefined, Value
+from eqopt.egraph.terms.values import Undefined, Value
 
 
 class Exhausted(Exception):

@@ -19,11 +19,11 @@ from eqopt.check.indexing import applied, map_of, mixed, within
 from eqopt.check.machine import ELEMENTS_PER_STEP, Frame, Handler, Machine, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Held
-from eqopt.egraph.terms import Head, leaf
-from eqopt.egraph.types import DYNAMIC, INDEX, tensor_of
-from eqopt.egraph.values import Undefined, Unsupported, Value, all_poison, moved
+from eqopt.dialects.affine.maps import AffineMap, Sum
+from eqopt.egraph.terms.nodes import Head, leaf
+from eqopt.egraph.terms.types import DYNAMIC, INDEX, tensor_of
+from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison, moved
 from eqopt.frontend import bindings
-from eqopt.rules.ops.affine_maps import AffineMap, Sum
 
 _POINT = leaf(INDEX)
 """Where a frame keeps the loop indices, for `linalg.index`."""

@@ -28,7 +28,7 @@ from eqopt.check.machine import ELEMENTS_PER_STEP, MOST_ELEMENTS, MOST_STEPS, is
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Token
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
-from eqopt.egraph.values import Value
+from eqopt.egraph.terms.values import Value
 
 RUNS = 200
 """How many inputs are compared, unless the program is large."""

@@ -13,10 +13,10 @@ from eqopt.check.indexing import map_of, within
 from eqopt.check.machine import Frame, Handler, Machine, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
-from eqopt.egraph.ops import Attrs, Op
-from eqopt.egraph.terms import Head
-from eqopt.egraph.values import Undefined, Unsupported, Value, all_poison, moved
-from eqopt.rules.ops.vector_reductions import combiner
+from eqopt.dialects.vector.reductions import combiner
+from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.ops import Attrs, Op
+from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison, moved
 
 Lanes = tuple[np.ndarray, tuple[np.ndarray, ...]]
 """Which lanes of a vector touch memory, and where those do."""

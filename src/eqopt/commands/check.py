@@ -6,7 +6,7 @@ import argparse
 import sys
 from typing import Any
 
-from eqopt.errors import EqoptError, UsageError
+from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.flags import add_input_flags
 
 
@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
 
 
 def _parts(path: str, arguments: argparse.Namespace) -> list[Any]:
-    from eqopt.frontend.parse import decode, parse, read_source, split
+    from eqopt.frontend.text.parse import decode, parse, read_source, split
 
     name = "<stdin>" if path == "-" else path
     source = decode(read_source(path), name)

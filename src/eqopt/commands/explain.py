@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from eqopt.errors import UsageError
+from eqopt.egraph.terms.errors import UsageError
 from eqopt.files import write_output
 from eqopt.flags import add_input_flags, add_rule_flags, add_search_flags, options_from
 
@@ -35,8 +35,8 @@ def main(argv: list[str]) -> int:
     options = options_from(arguments)
 
     from eqopt.api import Job
-    from eqopt.egraph.cost import CostModel
-    from eqopt.frontend.printing import render
+    from eqopt.egraph.extract.cost import CostModel
+    from eqopt.frontend.text.printing import render
     from eqopt.study import drawing
     from eqopt.study.explain import Explainer
     from eqopt.study.pages import page

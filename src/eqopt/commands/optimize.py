@@ -38,8 +38,8 @@ def main(argv: list[str]) -> int:
     options = options_from(arguments)
 
     from eqopt.api import Job
-    from eqopt.egraph.saturation import FALSE_RULE
-    from eqopt.frontend.source import open_source
+    from eqopt.egraph.saturate.saturation import FALSE_RULE
+    from eqopt.frontend.text.source import open_source
 
     job, path = Job(options, streams=True), arguments.file or "-"
     result = job.run(open_source(path), "<stdin>" if path == "-" else path)

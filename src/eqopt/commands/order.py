@@ -33,7 +33,7 @@ def main(argv: list[str]) -> int:
     options = options_from(arguments)
 
     from eqopt.api import Job
-    from eqopt.egraph.cost import CostModel
+    from eqopt.egraph.extract.cost import CostModel
     from eqopt.study.greedy import orders
     from eqopt.study.order import compare
     from eqopt.study.subject import subjects

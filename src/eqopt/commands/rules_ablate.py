@@ -18,7 +18,7 @@ def main(argv: list[str]) -> int:
     options = options_from(arguments)
 
     from eqopt.api import Job
-    from eqopt.egraph.cost import CostModel
+    from eqopt.egraph.extract.cost import CostModel
     from eqopt.study.ablate import ablate
     from eqopt.study.subject import subjects
 

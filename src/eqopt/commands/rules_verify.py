@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from eqopt.errors import missing_extra
+from eqopt.egraph.terms.errors import missing_extra
 from eqopt.rules.registry import load, select
 from eqopt.verify.verdicts import Verdict, verify
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from eqopt.errors import UsageError
+from eqopt.egraph.terms.errors import UsageError
 
 DEFAULT_MAPPING = "4:8,48:64"
 

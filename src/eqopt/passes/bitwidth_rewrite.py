@@ -12,12 +12,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from eqopt.errors import EqoptError
-from eqopt.files import MAX_BYTES
+from eqopt.egraph.terms.errors import EqoptError
 from eqopt.frontend.diagnostics import place
-from eqopt.frontend.parse import parse_current
-from eqopt.frontend.printing import render
-from eqopt.frontend.syntax import STRING, split_items
+from eqopt.frontend.text.parse import parse_current
+from eqopt.frontend.text.printing import render
+from eqopt.frontend.text.reading import MAX_BYTES
+from eqopt.frontend.text.syntax import STRING, split_items
 from eqopt.passes.bitwidth_payloads import Resize, Rows, storage_bytes
 
 _SHAPED = (

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from eqopt.egraph.ops import Attrs
-from eqopt.egraph.terms import Head, Node, leaf, make, postorder
-from eqopt.egraph.types import DYNAMIC, I1, INDEX, Type, Unfit
-from eqopt.egraph.values import Literal
+from eqopt.dialects import arith, builtin, records, tensor
+from eqopt.dialects.tosa.lanes import signless
+from eqopt.egraph.terms.nodes import Head, Node, leaf, make, postorder
+from eqopt.egraph.terms.ops import Attrs
+from eqopt.egraph.terms.types import DYNAMIC, I1, INDEX, Type, Unfit
+from eqopt.egraph.terms.values import Literal
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import place
-from eqopt.frontend.forms import Forms
-from eqopt.rules.ops import arith, builtin, records, tensor
-from eqopt.rules.ops.tosa_bodies import signless
+from eqopt.frontend.mlir.converter import Converter
 
 
 def lower(module: Any, note: Callable[[str], None]) -> None:
     """Lower in place. `note` is told of each elementwise op that has to stay."""
     known = records()
-    forms = Forms(module.context, known)
+    converter = Converter(module.context, known)
     found = []
 
     def collect(op: Any) -> Any:
@@ -31,7 +31,7 @@ def lower(module: Any, note: Callable[[str], None]) -> None:
     for op in found:
         try:
             with module.context, op.location:
-                _Lowering(op, forms).replace()
+                _Lowering(op, converter).replace()
         except Unfit as reason:
             note(f"{place(op.location)}: warning: {op.name} is not lowered: {reason}")
 
@@ -43,8 +43,8 @@ def _number(type_: Type, number: Any) -> Node:
 class _Lowering:
     """One op. All that can refuse it happens in `__init__`, before the IR is touched."""
 
-    def __init__(self, op: Any, forms: Forms) -> None:
-        self.op, self.forms = op, forms
+    def __init__(self, op: Any, converter: Converter) -> None:
+        self.op, self.converter = op, converter
         operands = {value: self._node_of(value) for value in op.operands}
         node, head = self._read([operands[value] for value in op.operands])
         self.values = {node: value for value, node in operands.items()}
@@ -66,13 +66,13 @@ class _Lowering:
 
     def _read(self, operands: list[Node]) -> tuple[Node, Head]:
         """The op's node, and a head in which run-time shifts and zero points are nodes."""
-        names = list(self.forms.records[self.op.name].defaults)
+        names = list(self.converter.records[self.op.name].defaults)
         first = len(operands) - len(names)
         late = {name: x for name, x in zip(names, operands[first:]) if x.literal is None}
         for position, name in enumerate(names, first):
             if name in late:
                 operands[position] = _number(late[name].type, 0)
-        node = self.forms.read(self.op, operands)
+        node = self.converter.read(self.op, operands)
         if node is None:
             types = ", ".join(str(value.type) for value in self.op.operands)
             raise Unfit(f"no lowering takes ({types})")
@@ -91,10 +91,10 @@ class _Lowering:
 
     def _node_of(self, value: Any) -> Node:
         if isinstance(value, ir.OpResult) and not len(value.owner.operands):
-            node = self.forms.read(value.owner.operation, ())
+            node = self.converter.read(value.owner.operation, ())
             if node is not None and node.literal is not None:
                 return node
-        return leaf(self.forms.types.read(value.type))
+        return leaf(self.converter.types.read(value.type))
 
     @staticmethod
     def _element_of(lane: Node) -> Node:
@@ -123,7 +123,7 @@ class _Lowering:
 
     def _emit(self, root: Node, values: dict[Node, Any], insert: Callable[[Any], None]) -> Any:
         for node in postorder([root], known=values):
-            values[node] = self.forms.create(node, values, insert, self.op.location)
+            values[node] = self.converter.create(node, values, insert, self.op.location)
         return values[root]
 
     def _extent(self, axis: int) -> Node:
@@ -159,7 +159,7 @@ class _Lowering:
         parallel = ir.Attribute.parse("#linalg.iterator_type<parallel>")
         generic = ir.Operation.create(
             "linalg.generic",
-            results=[self.forms.types.write(type_)],
+            results=[self.converter.types.write(type_)],
             operands=[self._outside(operand) for operand in operands],
             attributes={
                 "indexing_maps": ir.ArrayAttr.get([self._map(x.type.dims) for x in operands]),
@@ -169,7 +169,7 @@ class _Lowering:
             regions=1,
             ip=False,
         )
-        arguments = [self.forms.types.write(x.type.element) for x in operands]
+        arguments = [self.converter.types.write(x.type.element) for x in operands]
         block = ir.Block.create_at_start(generic.regions[0], arguments)
         inside = dict(zip([self.elements[lane] for lane in mapped], block.arguments))
         for lane in gathered:
@@ -201,7 +201,7 @@ class _Lowering:
     def _loop_index(self, axis: int, block: Any) -> Any:
         op = ir.Operation.create(
             "linalg.index",
-            results=[self.forms.types.write(INDEX)],
+            results=[self.converter.types.write(INDEX)],
             attributes={"dim": ir.IntegerAttr.get(ir.IntegerType.get_signless(64), axis)},
             ip=False,
         )

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from eqopt.egraph.answers import Oracle
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.laws import AnyRule, Rule
+from eqopt.dialects import records
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.language.laws import AnyRule, Rule
+from eqopt.egraph.saturate.answers import Oracle
 from eqopt.options import Options
 from eqopt.pipeline import Optimiser
-from eqopt.rules.ops import records
 from eqopt.study.greedy import TOP_DOWN, Greedy
 from eqopt.study.order import greedy_outcome
 from eqopt.study.subject import Subject, functions_of

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from eqopt.egraph.extract import Choice
-from eqopt.egraph.slots import Slots
-from eqopt.egraph.terms import Node
+from eqopt.egraph.extract.search import Choice
+from eqopt.egraph.extract.slots import Slots
+from eqopt.egraph.terms.nodes import Node
 from eqopt.study.proofs import Firing, Logged
 
 

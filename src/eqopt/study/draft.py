@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.terms import Head, Node, postorder, with_args
-from eqopt.egraph.units import Scope, Unit
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.terms.nodes import Head, Node, postorder, with_args
+from eqopt.egraph.terms.ops import LEAF
+from eqopt.egraph.terms.units import Scope, Unit
 
 
 class Draft:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.slots import Option
-from eqopt.egraph.terms import Head, Node
+from eqopt.egraph.extract.slots import Option
+from eqopt.egraph.terms.nodes import Head, Node
+from eqopt.egraph.terms.ops import LEAF
 from eqopt.study.explain import Round
 from eqopt.study.notation import expression
 from eqopt.study.proofs import Transcript

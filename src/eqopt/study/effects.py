@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.laws import Rule
-from eqopt.egraph.ops import LEAF, OPAQUE, RESULT
-from eqopt.egraph.patterns import Each, Pattern
-from eqopt.egraph.terms import Head, Node, leaf, make, postorder, with_args
-from eqopt.errors import EqoptError
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.language.laws import Rule
+from eqopt.egraph.language.patterns import Each, Pattern
+from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.nodes import Head, Node, leaf, make, postorder, with_args
+from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
 from eqopt.study.draft import Draft
 from eqopt.study.greedy import Greedy, Match
 from eqopt.study.notation import as_function

@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from eqopt.egraph.answers import Oracle
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.extract import Choice
-from eqopt.egraph.laws import AnyRule
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.saturation import Saturation
-from eqopt.egraph.slots import Slots
-from eqopt.egraph.terms import Node
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.extract.search import Choice
+from eqopt.egraph.extract.slots import Slots
+from eqopt.egraph.language.laws import AnyRule
+from eqopt.egraph.saturate.answers import Oracle
+from eqopt.egraph.saturate.saturation import Saturation
+from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.ops import LEAF
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.lift import Function
+from eqopt.frontend.mlir.lift import Function
 from eqopt.options import Options
 from eqopt.pipeline import Optimiser
 from eqopt.study.derivation import Chain, Derivation, firings_in

@@ -9,12 +9,12 @@ from itertools import product
 from random import Random
 from typing import NamedTuple
 
-from eqopt.egraph.binding import bind
-from eqopt.egraph.laws import AnyRule, Direction, NormalForm, Program, Rule
-from eqopt.egraph.ops import Op
-from eqopt.egraph.patterns import CONSTANT, OpClass
-from eqopt.egraph.terms import Node, postorder
-from eqopt.rules.ops import records
+from eqopt.dialects import records
+from eqopt.egraph.language.binding import bind
+from eqopt.egraph.language.laws import AnyRule, Direction, NormalForm, Program, Rule
+from eqopt.egraph.language.patterns import CONSTANT, OpClass
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.ops import Op
 from eqopt.study.draft import Draft
 
 _STEPS_PER_OP = 4

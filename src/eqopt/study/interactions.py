@@ -10,10 +10,10 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from eqopt.costs import work_function
-from eqopt.egraph.cost import CostModel
-from eqopt.egraph.laws import Rule
-from eqopt.egraph.terms import Node
-from eqopt.errors import UsageError
+from eqopt.egraph.extract.cost import CostModel
+from eqopt.egraph.language.laws import Rule
+from eqopt.egraph.terms.errors import UsageError
+from eqopt.egraph.terms.nodes import Node
 from eqopt.options import Options
 from eqopt.rules.registry import select
 from eqopt.study.draft import Draft

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from eqopt.egraph.ops import LEAF, OPAQUE, RESULT
-from eqopt.egraph.terms import Head, Node, postorder
-from eqopt.egraph.types import Unfit
-from eqopt.frontend import printing
+from eqopt.dialects import records
+from eqopt.egraph.terms.nodes import Head, Node, postorder
+from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
+from eqopt.egraph.terms.types import Unfit
 from eqopt.frontend.bindings import context, ir
-from eqopt.frontend.forms import Forms
-from eqopt.rules.ops import records
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.text import printing
 
 _DEEPEST = 6
 
@@ -50,13 +50,13 @@ def as_function(roots: Sequence[Node], inputs: Sequence[Node] = ()) -> str:
     results = ", ".join(root.type.text for root in roots)
     with context(True) as current, ir.Location.unknown() as nowhere:
         module = ir.Module.parse(f"func.func private @main({arguments}) -> ({results})")
-        function, forms = module.body.operations[0].operation, Forms(current, records())
+        function, converter = module.body.operations[0].operation, Converter(current, records())
         del function.attributes["sym_visibility"]
-        types = [forms.types.write(node.type) for node in leaves]
+        types = [converter.types.write(node.type) for node in leaves]
         block = ir.Block.create_at_start(function.regions[0], types, [nowhere] * len(types))
         values = dict(zip(leaves, block.arguments))
         for node in postorder(roots, known=leaves):
-            values[node] = forms.create(node, values, block.append, nowhere)
+            values[node] = converter.create(node, values, block.append, nowhere)
         block.append(ir.Operation.create("func.return", operands=[values[r] for r in roots]))
     printing.verify(module)
     return printing.render(module)

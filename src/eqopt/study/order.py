@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from eqopt.egraph.cost import Cost, CostModel
-from eqopt.egraph.laws import AnyRule
-from eqopt.egraph.ops import LEAF, RESULT
-from eqopt.egraph.terms import Node, postorder
-from eqopt.errors import EqoptError
-from eqopt.frontend.canonicalizer import canonicalized
-from eqopt.frontend.lift import Function
+from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.language.laws import AnyRule
+from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.ops import LEAF, RESULT
+from eqopt.frontend.mlir.lift import Function
 from eqopt.options import Options
+from eqopt.passes.canonicalizer import canonicalized
 from eqopt.pipeline import Optimiser
 from eqopt.study.draft import Draft
 from eqopt.study.effects import DISABLES, Effect, fire_and_watch

@@ -11,13 +11,13 @@ from collections.abc import Collection, Iterator, Sequence
 from math import inf
 from random import Random
 
-from eqopt.egraph.laws import Direction, Rule
-from eqopt.egraph.ops import LEAF, Op
-from eqopt.egraph.patterns import Pattern, pieces
-from eqopt.egraph.terms import Node, leaf, make, postorder
-from eqopt.egraph.types import Type, Unfit
-from eqopt.egraph.values import Literal
-from eqopt.rules.ops import records
+from eqopt.dialects import records
+from eqopt.egraph.language.laws import Direction, Rule
+from eqopt.egraph.language.patterns import Pattern, pieces
+from eqopt.egraph.terms.nodes import Node, leaf, make, postorder
+from eqopt.egraph.terms.ops import LEAF, Op
+from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.values import Literal
 from eqopt.study.greedy import names
 from eqopt.verify.search import Instance, Search
 from eqopt.verify.workshop import MISFITS

@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from eqopt.egraph.answers import Oracle, Recipe
-from eqopt.egraph.database import Database
-from eqopt.egraph.laws import Direction
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.saturation import Saturation, variable
-from eqopt.egraph.shapes import Shape
-from eqopt.egraph.terms import Head, Node, postorder
+from eqopt.egraph.language.laws import Direction
+from eqopt.egraph.saturate.answers import Oracle, Recipe
+from eqopt.egraph.saturate.database import Database
+from eqopt.egraph.saturate.queries import Query
+from eqopt.egraph.saturate.saturation import Saturation, variable
+from eqopt.egraph.terms.nodes import Head, Node, postorder
+from eqopt.egraph.terms.ops import LEAF
 
 
 class Firing(NamedTuple):
@@ -127,7 +127,7 @@ class Logged(Saturation):
         self.closure = Closure()
         self.term_of: dict[Node, Node] = {}
         self.improvements: list[Firing] = []
-        self._logs: dict[str, tuple[Shape, Recipe, list[int]]] = {}
+        self._logs: dict[str, tuple[Query, Recipe, list[int]]] = {}
         self._term_of_value: dict[Any, Node] = {}
         self.database.declare("(ruleset log) (ruleset unlog)")
 
@@ -152,15 +152,15 @@ class Logged(Saturation):
             )
 
     def _declare_apply(self, number: int, recipe: Recipe) -> str:
-        answer, shape = super()._declare_apply(number, recipe), self._shapes[number]
-        variables = sorted({x for _, operands in shape.ops for x in operands if x < 0})
-        width = len(shape.ops) + len(recipe.ops)
+        answer, query = super()._declare_apply(number, recipe), self._queries[number]
+        variables = sorted({x for _, operands in query.ops for x in operands if x < 0})
+        width = len(query.ops) + len(recipe.ops)
         heads = " ".join(f"h{i}" for i in range(width))
         row = f"(Log{answer} {heads} {' '.join(map(variable, variables))})"
-        self._logs[f"Log{answer}"] = shape, recipe, variables
+        self._logs[f"Log{answer}"] = query, recipe, variables
         self.database.declare(
             f"(relation Log{answer} ({'i64 ' * width}{'Term ' * len(variables)}))\n"
-            f"(rule (({answer} {heads}) {self._query(shape)}) ({row}) :ruleset log)\n"
+            f"(rule (({answer} {heads}) {self._facts(query)}) ({row}) :ruleset log)\n"
             f"(rule ({row}) ((delete {row})) :ruleset unlog)"
         )
         return answer
@@ -170,9 +170,9 @@ class Logged(Saturation):
         self.database.run("(run unlog 1) (run log 1)")
         functions = self.database.rows()
         self._name_classes(functions)
-        for name, (shape, recipe, variables) in self._logs.items():
+        for name, (query, recipe, variables) in self._logs.items():
             for row in functions[name].rows:
-                self._replay(shape, recipe, variables, row.inputs)
+                self._replay(query, recipe, variables, row.inputs)
         return super()._apply()
 
     def _name_classes(self, functions: Any) -> None:
@@ -194,14 +194,14 @@ class Logged(Saturation):
                     args = tuple(known[operand] for operand in operands)
                     known[value] = self.closure.term(self.database.heads[number(head)], args)
 
-    def _replay(self, shape: Shape, recipe: Recipe, variables: list[int], row: list[Any]) -> None:
-        ops, number = (*shape.ops, *recipe.ops), self.database.egglog.value_to_i64
+    def _replay(self, query: Query, recipe: Recipe, variables: list[int], row: list[Any]) -> None:
+        ops, number = (*query.ops, *recipe.ops), self.database.egglog.value_to_i64
         terms = {x: self._term_of_value[value] for x, value in zip(variables, row[len(ops) :])}
         for index, (_, operands) in enumerate(ops):
             head = self.database.heads[number(row[index])]
             terms[index] = self.closure.term(head, tuple(terms[x] for x in operands))
         direction = recipe.direction
-        sources = tuple(terms[root] for root in shape.roots)
+        sources = tuple(terms[root] for root in query.roots)
         firing = Firing(direction.rule.name, direction, sources, terms[recipe.result])
         if recipe.unions:
             self.closure.union(sources[0], firing.result, firing)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
+from operator import attrgetter
 
-from eqopt.egraph.laws import AnyRule, NormalForm
+from eqopt.egraph.language.laws import AnyRule, NormalForm
 
 
 def describe(rule: AnyRule) -> dict[str, str]:
@@ -20,7 +20,7 @@ def describe(rule: AnyRule) -> dict[str, str]:
             directions = "joins"
     return {
         "pack": rule.pack,
-        "family": Path(rule.function.__code__.co_filename).stem,
+        "family": rule.family,
         "verb": rule.verb,
         "directions": directions,
         "statement": statement,
@@ -36,7 +36,8 @@ def markdown(rules: Sequence[AnyRule]) -> str:
         "[The rule language](rule-language.md) explains the notation. A rule runs `forward`, in",
         "`both` directions, or only `joins` two terms that exist.",
     ]
-    for family, members in groupby(rules, lambda rule: describe(rule)["family"]):
+    by_family = attrgetter("family")
+    for family, members in groupby(sorted(rules, key=by_family), by_family):
         lines += ["", f"## {family}", ""]
         for rule in members:
             about = describe(rule)

@@ -9,11 +9,11 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from eqopt.frontend import parse
-from eqopt.frontend.forms import Forms
-from eqopt.frontend.lift import Function, lift
+from eqopt.dialects import records
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.mlir.lift import Function, lift
+from eqopt.frontend.text import parse
 from eqopt.options import Options
-from eqopt.rules.ops import records
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Subject:
 
 def functions_of(module: Any) -> list[Function]:
     with module.context:
-        return lift(module, Forms(module.context, records()))
+        return lift(module, Converter(module.context, records()))
 
 
 def subjects(paths: Iterable[str | PathLike[str]], options: Options) -> Iterator[Subject]:

@@ -11,11 +11,11 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from random import Random
 
-from eqopt.egraph.laws import AnyRule, Direction, NormalForm, Rule
-from eqopt.egraph.ops import LEAF, Op
-from eqopt.egraph.terms import Node, leaf, postorder, with_args
-from eqopt.egraph.types import Unfit
-from eqopt.rules.ops import arith, records, tensor
+from eqopt.dialects import arith, records, tensor
+from eqopt.egraph.language.laws import AnyRule, Direction, NormalForm, Rule
+from eqopt.egraph.terms.nodes import Node, leaf, postorder, with_args
+from eqopt.egraph.terms.ops import LEAF, Op
+from eqopt.egraph.terms.types import Unfit
 from eqopt.verify.graphs import Grower
 from eqopt.verify.instances import Instantiator
 from eqopt.verify.samples import Sampler, Values, evaluate

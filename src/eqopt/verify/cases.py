@@ -7,10 +7,13 @@ from functools import cache
 from itertools import combinations, product
 from typing import Any
 
-from eqopt.egraph.binding import NUMBER, Env, bind
-from eqopt.egraph.laws import Direction, Records
-from eqopt.egraph.ops import RESULT, Op
-from eqopt.egraph.patterns import (
+from eqopt.dialects.arith import FLOAT_PREDICATES
+from eqopt.dialects.common.integer_kernels import PREDICATES
+from eqopt.dialects.common.kernels import ROUNDING_MODES
+from eqopt.dialects.common.numeric import FAST
+from eqopt.egraph.language.binding import NUMBER, Env, bind
+from eqopt.egraph.language.laws import Direction, Records
+from eqopt.egraph.language.patterns import (
     CONSTANT,
     Call,
     Each,
@@ -21,13 +24,10 @@ from eqopt.egraph.patterns import (
     key_of,
     pieces,
 )
-from eqopt.egraph.terms import Head, Node
-from eqopt.egraph.types import BF16, F16, F32, F64, I1, I8, I32, I64, INDEX, Type, tensor_of
-from eqopt.egraph.values import Literal
-from eqopt.rules.ops.arith import FLOAT_PREDICATES
-from eqopt.rules.ops.integer_kernels import PREDICATES
-from eqopt.rules.ops.kernels import ROUNDING_MODES
-from eqopt.rules.ops.numeric import FAST
+from eqopt.egraph.terms.nodes import Head, Node
+from eqopt.egraph.terms.ops import RESULT, Op
+from eqopt.egraph.terms.types import BF16, F16, F32, F64, I1, I8, I32, I64, INDEX, Type, tensor_of
+from eqopt.egraph.terms.values import Literal
 from eqopt.verify.smt import has_meaning
 from eqopt.verify.workshop import MISFITS, Workshop
 

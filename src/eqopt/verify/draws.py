@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.egraph.types import (
+from eqopt.egraph.terms.types import (
     BF16,
     DYNAMIC,
     F16,
@@ -27,7 +27,7 @@ from eqopt.egraph.types import (
     tensor_of,
     vector_of,
 )
-from eqopt.egraph.values import SMALL, Literal, dtype_of
+from eqopt.egraph.terms.values import SMALL, Literal, dtype_of
 
 _ELEMENTS = (
     I1,

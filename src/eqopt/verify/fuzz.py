@@ -17,10 +17,10 @@ from pathlib import Path
 
 import eqopt
 from eqopt.check import check_modules
-from eqopt.egraph.laws import RuleWarning
-from eqopt.egraph.saturation import SATURATED
-from eqopt.errors import EqoptError
-from eqopt.frontend.parse import parse
+from eqopt.egraph.language.laws import RuleWarning
+from eqopt.egraph.saturate.saturation import SATURATED
+from eqopt.egraph.terms.errors import EqoptError
+from eqopt.frontend.text.parse import parse
 from eqopt.rules.registry import select
 from eqopt.verify.programs import random_program
 

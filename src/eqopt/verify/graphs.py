@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
 
-from eqopt.egraph.laws import Records
-from eqopt.egraph.ops import RESULT, Op
-from eqopt.egraph.terms import Node
-from eqopt.egraph.types import Type, Unfit
+from eqopt.egraph.language.laws import Records
+from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.ops import RESULT, Op
+from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.verify.draws import random_type
 from eqopt.verify.tape import Tape
 from eqopt.verify.workshop import Workshop, dialect_of, sampled

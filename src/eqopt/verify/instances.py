@@ -8,10 +8,9 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from eqopt.egraph.binding import NUMBER, Builder, Chosen, Env, bind
-from eqopt.egraph.laws import Direction, Records
-from eqopt.egraph.ops import RESULT, Op
-from eqopt.egraph.patterns import (
+from eqopt.egraph.language.binding import NUMBER, Builder, Chosen, Env, bind
+from eqopt.egraph.language.laws import Direction, Records
+from eqopt.egraph.language.patterns import (
     ANY,
     CONSTANT,
     Call,
@@ -24,9 +23,10 @@ from eqopt.egraph.patterns import (
     key_of,
     pieces,
 )
-from eqopt.egraph.terms import Node
-from eqopt.egraph.types import DYNAMIC, Type, Unfit, scalar
-from eqopt.egraph.values import Literal, Undefined
+from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.ops import RESULT, Op
+from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit, scalar
+from eqopt.egraph.terms.values import Literal, Undefined
 from eqopt.verify.draws import parse_type, random_type, reworded
 from eqopt.verify.tape import Tape
 from eqopt.verify.workshop import MISFITS, Workshop, dialect_of, sampled

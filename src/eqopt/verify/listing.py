@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from eqopt.check.refinement import show
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.terms import Node, postorder
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.ops import LEAF
 from eqopt.verify.trials import Counterexample
 
 

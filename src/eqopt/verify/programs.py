@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from random import Random
 from typing import Any
 
-from eqopt.egraph.laws import AnyRule
-from eqopt.egraph.terms import Node, leaf, make
-from eqopt.egraph.types import DYNAMIC, I1, I8, I32, INDEX, Type, tensor_of
-from eqopt.egraph.values import Literal
+from eqopt.dialects import arith, records, tensor
+from eqopt.egraph.language.laws import AnyRule
+from eqopt.egraph.terms.nodes import Node, leaf, make
+from eqopt.egraph.terms.types import DYNAMIC, I1, I8, I32, INDEX, Type, tensor_of
+from eqopt.egraph.terms.values import Literal
 from eqopt.frontend.bindings import ir
-from eqopt.rules.ops import arith, records, tensor
 from eqopt.verify.author import Author
 from eqopt.verify.workshop import Workshop
 from eqopt.verify.writer import Writer, writing
@@ -252,11 +252,11 @@ class _Composer(Author):
                 write.op("memref.load", [cell, index], self.grower.values[-1:])
 
     def _buffer(self, element: Type, extent: int) -> Node:
-        types = self.writer.forms.types
+        types = self.writer.converter.types
         return leaf(types.read(ir.MemRefType.get([extent], types.write(element))))
 
     def _call(self, seed: Node, depth: int) -> None:
-        callee = Writer(self.writer.forms, self.writer.module)
+        callee = Writer(self.writer.converter, self.writer.module)
         composer = _Composer(self.rng, callee, self.rules, self.batch)
         results = composer.write(depth)
         buffers = {cell.type: cell for cell in self.cells.values()}

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import z3
 
-from eqopt.egraph.laws import Records, Rule
-from eqopt.egraph.terms import Node, postorder
-from eqopt.egraph.types import F16, Type, Unfit
-from eqopt.egraph.values import Value
+from eqopt.egraph.language.laws import Records, Rule
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.types import F16, Type, Unfit
+from eqopt.egraph.terms.values import Value
 from eqopt.verify.cases import FLOATS, INTEGERS, Cases, Endless
 from eqopt.verify.samples import Sampler
 from eqopt.verify.search import Instance, instances_of

@@ -11,9 +11,9 @@ import numpy as np
 
 from eqopt.check import inputs
 from eqopt.check.choices import Choices
-from eqopt.egraph.terms import Node
-from eqopt.egraph.types import DYNAMIC, INDEX, Type
-from eqopt.egraph.values import Undefined, Unsupported, Value, dtype_of, wrap
+from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.types import DYNAMIC, INDEX, Type
+from eqopt.egraph.terms.values import Undefined, Unsupported, Value, dtype_of, wrap
 
 Values = dict[Node, Any]
 

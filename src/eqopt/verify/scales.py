@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.terms import Node, leaf, make, postorder
-from eqopt.egraph.types import Type, Unfit, results_of, vector_of
-from eqopt.egraph.values import Literal
-from eqopt.rules.ops import arith, vector
+from eqopt.dialects import arith, vector
+from eqopt.egraph.terms.nodes import Node, leaf, make, postorder
+from eqopt.egraph.terms.ops import LEAF
+from eqopt.egraph.terms.types import Type, Unfit, results_of, vector_of
+from eqopt.egraph.terms.values import Literal
 from eqopt.verify.search import Instance
 
 _SCALE = 2

@@ -18,11 +18,11 @@ from types import FrameType
 from typing import Any
 
 import eqopt.rules
-from eqopt.egraph.binding import bind
-from eqopt.egraph.laws import AnyRule, Direction, NormalForm, Program, Records
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.patterns import Call, Define
-from eqopt.egraph.terms import Node, postorder
+from eqopt.egraph.language.binding import bind
+from eqopt.egraph.language.laws import AnyRule, Direction, NormalForm, Program, Records
+from eqopt.egraph.language.patterns import Call, Define
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.ops import LEAF
 from eqopt.verify.graphs import random_terms
 from eqopt.verify.instances import Instantiator
 from eqopt.verify.tape import Tape, Tracks, mutated
@@ -83,7 +83,7 @@ class Search:
             guards = [self._marked(guard, at) for at, guard in enumerate(subject.guards)]
             watched, maker = replace(subject, guards=tuple(guards)), Instantiator(subject, records)
             self._attempt = lambda: self._apply(watched, maker)
-        self._files = {self.rule.function.__code__.co_filename, *map(str, _FAMILIES.glob("*.py"))}
+        self._files = {self.rule.function.__code__.co_filename, *map(str, _FAMILIES.rglob("*.py"))}
 
     def step(self) -> list[Instance]:
         """Make one attempt, from nothing or from a tape that reached something rare."""

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import z3
 
-from eqopt.egraph.ops import LEAF, RESULT, Op, never
-from eqopt.egraph.terms import Head, Node, leaf, postorder
-from eqopt.egraph.types import Type, scalar
-from eqopt.egraph.values import Literal, Unsupported, Value, dtype_of, wrap
+from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
+from eqopt.egraph.terms.ops import LEAF, RESULT, Op, never
+from eqopt.egraph.terms.types import Type, scalar
+from eqopt.egraph.terms.values import Literal, Unsupported, Value, dtype_of, wrap
 
 Term = Any  # of z3
 

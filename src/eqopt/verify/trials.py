@@ -10,10 +10,10 @@ import numpy as np
 
 from eqopt.check.choices import Choices
 from eqopt.check.refinement import Leeway, wrong_lanes
-from eqopt.egraph.terms import Node, postorder
-from eqopt.egraph.types import Unfit
-from eqopt.egraph.values import Value, dtype_of
-from eqopt.rules.ops.kernels import bits_of, doubles
+from eqopt.dialects.common.kernels import bits_of, doubles
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.values import Value, dtype_of
 from eqopt.verify.samples import Sampler, Values, evaluate
 from eqopt.verify.search import Instance, leaves_of
 

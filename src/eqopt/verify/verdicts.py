@@ -6,10 +6,17 @@ import warnings
 from dataclasses import dataclass
 from random import Random
 
-from eqopt.egraph.laws import AnyRule, Contradiction, Direction, NormalForm, Rule, RuleWarning
-from eqopt.egraph.terms import postorder
-from eqopt.errors import EqoptError
-from eqopt.rules.ops import records
+from eqopt.dialects import records
+from eqopt.egraph.language.laws import (
+    AnyRule,
+    Contradiction,
+    Direction,
+    NormalForm,
+    Rule,
+    RuleWarning,
+)
+from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.nodes import postorder
 from eqopt.verify.listing import listed
 from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round

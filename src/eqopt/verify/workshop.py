@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from random import Random
 from typing import Any
 
-from eqopt.egraph.laws import Records
-from eqopt.egraph.ops import Attrs, Op, Signature
-from eqopt.egraph.terms import Head, Node, leaf, make
-from eqopt.egraph.types import Type, Unfit
-from eqopt.egraph.values import Literal
+from eqopt.egraph.language.laws import Records
+from eqopt.egraph.terms.nodes import Head, Node, leaf, make
+from eqopt.egraph.terms.ops import Attrs, Op, Signature
+from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.values import Literal
 from eqopt.verify.draws import random_literal, random_type
 
 # A record may take for granted what MLIR's parser ensures, which a random attempt does not.

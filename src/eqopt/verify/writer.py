@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from eqopt.egraph.ops import LEAF
-from eqopt.egraph.terms import Node, postorder
-from eqopt.frontend import bindings, printing
+from eqopt.dialects import records
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.ops import LEAF
+from eqopt.frontend import bindings
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.forms import Forms
-from eqopt.rules.ops import records
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.text import printing
 
 
 class Writer:
     """Writes terms into one function, whose arguments are the leaves that nothing defines."""
 
-    def __init__(self, forms: Forms, module: Any) -> None:
-        self.forms, self.module = forms, module
+    def __init__(self, converter: Converter, module: Any) -> None:
+        self.converter, self.module = converter, module
         count = len(module.body.operations)
         self.name, visibility = (f"helper{count}", "private") if count else ("main", "")
         scratch = ir.Module.parse(f"func.func {visibility} @{self.name}() {{ return }}")
@@ -35,13 +36,13 @@ class Writer:
                 self.arguments.append(part)
             else:
                 operands = {arg: self.values[arg] for arg in part.args}
-                self.values[part] = self.forms.create(
+                self.values[part] = self.converter.create(
                     part, operands, self.block.append, ir.Location.current
                 )
         return self.values[node]
 
     def type(self, node: Node) -> Any:
-        return self.forms.types.write(node.type)
+        return self.converter.types.write(node.type)
 
     def op(
         self, name: str, operands: Sequence[Node], results: Sequence[Node] = (), **rest: Any
@@ -80,4 +81,4 @@ class Writer:
 @contextmanager
 def writing() -> Iterator[Writer]:
     with bindings.context() as context, ir.Location.unknown():
-        yield Writer(Forms(context, records()), ir.Module.create())
+        yield Writer(Converter(context, records()), ir.Module.create())

@@ -1,0 +1,1 @@
+"""Pricing terms, and choosing the cheapest program in an e-graph."""

@@ -1,0 +1,395 @@
+"""Laws, the directions in which they run, and the two kinds of rule."""
+
+from __future__ import annotations
+
+import inspect
+import traceback
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from eqopt.egraph.language.binding import CHECKS, Builder, Env, bind, same
+from eqopt.egraph.language.patterns import (
+    ANY,
+    CONSTANT,
+    Call,
+    Define,
+    Each,
+    OpClass,
+    Pattern,
+    Star,
+    Var,
+    key_of,
+    pieces,
+)
+from eqopt.egraph.terms.builder import Spell
+from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.nodes import Node, make, postorder
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.values import Literal, Undefined
+
+Records = Mapping[str, Op]
+
+
+class Contradiction(Exception):
+    """Rules have put two types or two constants in one class, so one of them is false."""
+
+    def __init__(self, what: str, rules: Iterable[str] = ()) -> None:
+        super().__init__(what)
+        self.rules = sorted(set(rules))
+
+
+class RuleWarning(UserWarning):
+    """A built-in rule raised an error. It did not fire, so the result is still right."""
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    verb: str
+    left: Any
+    right: Any
+    guards: tuple[Any, ...]
+    backwards: bool = False
+    creates: bool = True
+    backwards_if: tuple[Any, ...] = ()
+
+    def __str__(self) -> str:
+        parts = [repr(part) for part in (self.left, self.right, *self.guards)]
+        if not self.creates:
+            parts.append("creates=False")
+        elif self.verb == "equal" and not self.backwards:
+            parts.append("backwards=False")
+        parts += [f"backwards_if={guard!r}" for guard in self.backwards_if]
+        return f"{self.verb}({', '.join(parts)})"
+
+
+def equal(
+    left: Any,
+    right: Any,
+    *guards: Any,
+    backwards: bool = True,
+    backwards_if: Any = None,
+    creates: bool = True,
+) -> Law:
+    """Both sides have the same type, value, poison and undefined behaviour."""
+    limits = () if backwards_if is None else (backwards_if,)
+    return Law("equal", left, right, guards, backwards and creates, creates, limits)
+
+
+def improve(left: Any, right: Any, *guards: Any) -> Law:
+    """`right` may stand in for `left`, but not the other way round."""
+    return Law("improve", left, right, guards)
+
+
+class _Described:
+    """What both kinds of rule take from their function."""
+
+    def __init__(self, function: Callable[..., Any], pack: str, family: str | None) -> None:
+        self.function = function
+        self.name: str = function.__name__
+        self.pack = pack
+        self.family = family or Path(function.__code__.co_filename).stem
+        self.builtin = function.__module__.startswith("eqopt.")
+
+    @property
+    def reason(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn an error in the rule's own code into a message with its file and line."""
+        try:
+            yield
+        except (Contradiction, EqoptError, MemoryError):
+            raise
+        except Exception as error:
+            code = self.function.__code__
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == code.co_filename]
+            place = f"{code.co_filename}:{lines[-1] if lines else code.co_firstlineno}"
+            cause = f"rule '{self.name}' raised {type(error).__name__}: {error}"
+            if not self.builtin:
+                raise EqoptError(f"{place}: error: {cause}") from error
+            warnings.warn(f"{place}: warning: {cause}", RuleWarning, stacklevel=1)
+
+
+class Rule(_Described):
+    """A law with a name and a reason."""
+
+    def __init__(
+        self,
+        function: Callable[..., Law],
+        pack: str = "default",
+        example: Mapping[str, Any] | None = None,
+        family: str | None = None,
+    ) -> None:
+        super().__init__(function, pack, family)
+        self.example = example or {}
+        code = function.__code__
+        self.law = function(*map(Var, code.co_varnames[: code.co_argcount]))
+        if not isinstance(self.law, Law) or not _is_matchable(self.law.left):
+            raise TypeError(f"rule '{self.name}' must return equal or improve of an op pattern")
+
+    @property
+    def verb(self) -> str:
+        return self.law.verb
+
+    @cached_property
+    def directions(self) -> tuple[Direction, ...]:
+        """Forward, and backward too if the law allows it."""
+        law = self.law
+        forward = _plan(self, law.left, law.right, backward=False)
+        if forward is None:
+            code = self.function.__code__
+            raise EqoptError(
+                f"{code.co_filename}:{code.co_firstlineno}: error: rule '{self.name}' uses a "
+                "variable, a class or ANY that its left-hand side does not bind"
+            )
+        if law.backwards and _is_matchable(law.right) and law.right.op is not CONSTANT:
+            backward = _plan(self, law.right, law.left, backward=True)
+            if backward is not None:
+                return forward, backward
+        return (forward,)
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    """One way to read a rule: find `sources[0]`, with the other sources nearby; build `target`."""
+
+    rule: Rule
+    backward: bool
+    sources: tuple[Pattern, ...]
+    definitions: tuple[Define, ...]
+    guards: tuple[Any, ...]
+    target: Any
+
+    def bindings(self, roots: Sequence[Node]) -> list[Env]:
+        envs: list[Env] = [{}]
+        for source, root in zip(self.sources, roots):
+            envs = [extended for env in envs for extended in bind(source, root, env)]
+        return envs
+
+    def apply(self, roots: Sequence[Node], records: Records) -> list[Node]:
+        """What may replace `roots[0]`, given one node for each source."""
+        results: list[Node] = []
+        if envs := self.bindings(roots):
+            with self.rule.blamed():
+                for env in envs:
+                    try:
+                        result = self._build(Builder(env, speller(roots[0], records)), roots)
+                    except (Unfit, Undefined):
+                        continue
+                    results.append(result)
+        return results
+
+    def _build(self, builder: Builder, roots: Sequence[Node]) -> Node:
+        env, type_ = builder.env, roots[0].type
+        for definition in self.definitions:
+            env[definition.name] = builder.value(definition.expression)
+        for guard in self.guards:
+            if isinstance(guard, Define):
+                holds = same(builder.value(guard.expression), env[guard.name])
+            else:
+                holds = builder.value(guard)
+            if not holds:
+                raise Unfit("a guard fails")
+        if not all(same(builder.value(wanted), found) for wanted, found in env.get(CHECKS, ())):
+            raise Unfit("a computed part differs")
+        if not self.rule.law.creates:
+            result = roots[-1]
+        else:
+            result = builder.term(self.target, type_, is_root=True)
+        if result.type is not type_:
+            stated = isinstance(self.target, Pattern) and self.target.annotation is not None
+            if stated and self.rule.law.creates and not self.rule.builtin and not self.backward:
+                raise Contradiction(f"types {type_} and {result.type}", [self.rule.name])
+            raise Unfit("the types differ")
+        return result
+
+
+def speller(root: Node, records: Records) -> Spell:
+    """Constants that are made in `root`'s place are spelled in its dialect."""
+
+    def spell(literal: Literal) -> Node:
+        nearby = [node for arg in root.args for node in (arg, *arg.args) if node.literal]
+        for node in nearby:
+            if node.literal is literal:
+                return node
+        for op in (records.get(root.op.constant), *(node.op for node in (root, *nearby))):
+            if op is not None and "constant" in op.traits:
+                try:
+                    return make(op, (), literal.type, value=literal)
+                except Unfit:
+                    continue
+        raise Unfit(f"no constant op holds a {literal.type}")
+
+    return spell
+
+
+def _is_matchable(side: Any) -> bool:
+    if not isinstance(side, Pattern):
+        return False
+    operands = [item for part in _patterns(side) for item in part.operands]
+    operands = [item.pattern if isinstance(item, Each) else item for item in operands]
+    return not any(
+        isinstance(item.items if isinstance(item, Star) else item, (Call, Node))
+        for item in operands
+    )
+
+
+def _patterns(side: Any) -> list[Pattern]:
+    return [piece for piece in pieces(side, into_calls=False) if isinstance(piece, Pattern)]
+
+
+def _used(item: Any) -> set[str]:
+    return {key_of(piece) for piece in pieces(item) if isinstance(piece, (Var, OpClass))}
+
+
+def _bound_by(side: Pattern) -> set[str]:
+    names = set()
+    for part in _patterns(side):
+        slots = [part.op, part.alias, part.annotation, *part.attrs.values()]
+        names |= {key_of(slot) for slot in slots if isinstance(slot, (Var, OpClass))}
+    return names | _values_in(side)
+
+
+def _values_in(side: Pattern) -> set[str]:
+    names = set()
+    for part in _patterns(side):
+        for item in part.operands:
+            item = item.pattern if isinstance(item, Each) else item
+            item = item.items if isinstance(item, Star) else item
+            if isinstance(item, Var):
+                names.add(item._name)
+    return names
+
+
+def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction | None:
+    """Find where each variable of a direction comes from; None if one comes from nowhere."""
+    law = rule.law
+    sources = [source]
+    if not law.creates:
+        if not _is_matchable(target):
+            return None
+        sources.append(target)
+    elif any(piece is ANY for piece in pieces(target)):
+        return None
+    bound = set().union(*map(_bound_by, sources))
+    limits = law.backwards_if if backward else ()
+    needed = _used((source, target, law.guards, limits))
+    definitions: list[Define] = []
+    while missing := needed - bound:
+        ready = [
+            guard
+            for guard in law.guards
+            if isinstance(guard, Define)
+            and guard.name in missing
+            and _used(guard.expression) <= bound
+        ]
+        if ready:
+            definitions.append(ready[0])
+            bound.add(ready[0].name)
+            continue
+        # Sharing its values with the source keeps the mention from matching all over the graph.
+        mentions = [
+            part
+            for part in _patterns(target)
+            if part is not target
+            and _is_matchable(part)
+            and _bound_by(part) & missing
+            and set() < _values_in(part) <= _values_in(source)
+        ]
+        if not mentions:
+            return None
+        sources.append(mentions[0])
+        bound |= _bound_by(mentions[0])
+    guards = tuple(guard for guard in law.guards if not any(guard is d for d in definitions))
+    return Direction(rule, backward, tuple(sources), tuple(definitions), guards + limits, target)
+
+
+@dataclass(frozen=True)
+class Program:
+    """What a normal form reads: nodes with operands first, and how many users each has."""
+
+    nodes: Sequence[Node]
+    uses: Mapping[Node, int]
+
+    @classmethod
+    def of(cls, roots: Sequence[Node]) -> Program:
+        return cls.over(postorder(roots), roots)
+
+    @classmethod
+    def over(cls, nodes: Sequence[Node], roots: Sequence[Node]) -> Program:
+        uses = Counter(roots)
+        uses.update([arg for node in nodes for arg in node.args])
+        return cls(nodes, uses)
+
+
+class NormalForm(_Described):
+    """A rule that reads the whole program and proposes improvements."""
+
+    verb = "improve"
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        ops: Sequence[Op | OpClass],
+        pack: str,
+        late: bool,
+        family: str | None = None,
+    ) -> None:
+        super().__init__(function, pack, family)
+        self.ops, self.late = ops, late
+
+    def concerns(self, op: Op) -> bool:
+        return any(op in item if isinstance(item, OpClass) else op is item for item in self.ops)
+
+    def propose(self, program: Program, records: Records) -> list[tuple[Node, Node]]:
+        """Pairs of a node and what may replace it."""
+        proposals = []
+        with self.blamed():
+            for node, replacement in self.function(program):
+                builder = Builder({}, speller(node, records))
+                try:
+                    result = builder.term(replacement, node.type, is_root=True)
+                except (Unfit, Undefined):
+                    continue
+                if result.type is node.type and result is not node:
+                    proposals.append((node, result))
+        return proposals
+
+
+AnyRule = Rule | NormalForm
+
+
+def rule(
+    function: Callable[..., Law] | None = None,
+    /,
+    *,
+    pack: str = "default",
+    example: Mapping[str, Any] | None = None,
+    family: str | None = None,
+) -> Any:
+    """Make a rule of a function: `@rule`, or `@rule(pack="fast-math")`.
+
+    `example` gives values of some variables, from which `eqopt rules verify` starts its search.
+    `family` is the name of the rule's file by default. A rule that moves keeps its first one.
+    """
+    make_rule = partial(Rule, pack=pack, example=example, family=family)
+    return make_rule(function) if function else make_rule
+
+
+def normal_form(
+    *ops: Op | OpClass, pack: str = "default", late: bool = False, family: str | None = None
+) -> Callable[[Callable[..., Any]], NormalForm]:
+    """Make a normal form of a generator. It runs on programs that hold one of `ops`."""
+    return lambda function: NormalForm(function, ops, pack, late, family)

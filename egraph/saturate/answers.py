@@ -1,0 +1,171 @@
+"""What the rules say about a match.
+
+egglog finds a query and reports the heads in it. Guards and right-hand sides depend on those
+alone, so each distinct report is answered once, with a recipe that egglog applies to all alike.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from eqopt.egraph.language.binding import commutes
+from eqopt.egraph.language.laws import Direction, Records, Rule
+from eqopt.egraph.language.patterns import CONSTANT, OpClass, Pattern, pieces
+from eqopt.egraph.saturate.queries import Link, Query, Table, queries_of
+from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
+from eqopt.egraph.terms.ops import Op
+
+
+class Recipe(NamedTuple):
+    """How to build a right-hand side. Its ops are numbered on from those of the matched query."""
+
+    direction: Direction
+    unions: bool
+    ops: tuple[tuple[Op, tuple[int, ...]], ...]
+    result: int
+
+
+class Answer(NamedTuple):
+    recipe: Recipe
+    heads: tuple[Head, ...]
+
+
+def table_op(head: Head) -> Op:
+    """Constants share a table, however they are spelled."""
+    return CONSTANT if head.literal else head.op
+
+
+class Oracle:
+    """Answers for one set of rules. It remembers them, so a second round asks for little."""
+
+    def __init__(self, rules: Iterable[Rule], records: Records) -> None:
+        self.records = records
+        self.directions = [direction for rule in rules for direction in rule.directions]
+        self._wanted = {direction: _ops_wanted(direction) for direction in self.directions}
+        self._concerned: dict[Op, list[Direction]] = {}
+        self._arities: dict[Op, list[int]] = {}
+        self._answers: dict[Query, dict[tuple[Head, ...], list[Answer]]] = {}
+        self.queries: dict[Query, list[Direction]] = {}
+        self._spelling: dict[Query, str] = {}
+        self._tables: dict[Query, frozenset[Table]] = {}
+        self._needing: dict[Link, list[tuple[Query, frozenset[Link]]]] = defaultdict(list)
+
+    def possible(self, links: Set[Link]) -> set[Query]:
+        """The queries that could occur in an e-graph with these links."""
+        return {query for link in links for query, needed in self._needing[link] if needed <= links}
+
+    def possible_with(self, tables: Set[Table]) -> set[Query]:
+        """The same, if these tables could be linked in every way."""
+        return {query for query, needed in self._tables.items() if needed <= tables}
+
+    def in_order(self, queries: Iterable[Query]) -> list[Query]:
+        """The same order in every run."""
+        return sorted(queries, key=self._spelling.__getitem__)
+
+    def meet(self, tables: Iterable[Table]) -> None:
+        """Extend `queries` to the patterns that these ops and operand counts make possible."""
+        affected: dict[Direction, None] = {}
+        for op, arity in tables:
+            if arity not in self._arities.setdefault(op, []):
+                self._arities[op].append(arity)
+                affected.update(dict.fromkeys(self._concerning(op)))
+        for direction in affected:
+            if self._wanted[direction][0] <= self._arities.keys():
+                for query in queries_of(direction.sources, self._arities, direction.guards):
+                    if query not in self.queries:
+                        self.queries[query] = []
+                        self._spelling[query], links = repr(query), query.links()
+                        self._tables[query] = frozenset((op, len(a)) for op, a in query.ops)
+                        self._needing[max(links, key=len)].append((query, links))
+                    if direction not in self.queries[query]:
+                        self.queries[query].append(direction)
+                        self._answers.pop(query, None)
+
+    def forget(self) -> None:
+        """Drop the answers, which hold on to a module's constants. The queries serve any module."""
+        self._answers.clear()
+
+    def _concerning(self, op: Op) -> list[Direction]:
+        if op not in self._concerned:
+            self._concerned[op] = [
+                direction
+                for direction, (ops, classes) in self._wanted.items()
+                # Any pattern may hold a bare number, which is a constant.
+                if op is CONSTANT or op in ops or any(op in members for members in classes)
+            ]
+        return self._concerned[op]
+
+    def answer(self, query: Query, heads: tuple[Head, ...]) -> list[Answer]:
+        known = self._answers.setdefault(query, {})
+        if heads not in known:
+            known[heads] = self._work_out(query, heads)
+        return known[heads]
+
+    def _work_out(self, query: Query, heads: tuple[Head, ...]) -> list[Answer]:
+        nodes: dict[int, Node] = {}
+        for index, (head, (_, operands)) in enumerate(zip(heads, query.ops)):
+            for position, operand in enumerate(operands):
+                if operand not in nodes:
+                    nodes[operand] = leaf(head.inputs[position], head.statics[position])
+            nodes[index] = Node(head, tuple([nodes[operand] for operand in operands]))
+        roots = [nodes[root] for root in query.roots]
+
+        answers = []
+        for direction in self.queries[query]:
+            seen: set[object] = set()
+            for result in direction.apply(roots, self.records):
+                if not seen:
+                    numbers = {node: number for number, node in nodes.items()}
+                    seen.add(_outline(roots[0], numbers, direction.rule.law.creates))
+                outline = _outline(result, numbers, direction.rule.law.creates)
+                if outline not in seen:
+                    seen.add(outline)
+                    answers.append(_answer(direction, query, roots[0], result, numbers))
+        return answers
+
+
+def _ops_wanted(direction: Direction) -> tuple[set[Op], list[OpClass]]:
+    ops, classes = set(), []
+    for source in direction.sources:
+        for piece in pieces(source, into_calls=False):
+            if not isinstance(piece, Pattern):
+                continue
+            if isinstance(piece.op, OpClass):
+                classes.append(piece.op)
+            else:
+                ops.add(CONSTANT if "constant" in piece.op.traits else piece.op)
+    return ops, classes
+
+
+def _outline(node: Node, numbers: Mapping[Node, int], ignore_order: bool) -> object:
+    """Equal for two terms that are the same but for the order of commuting operands."""
+    outlines: dict[Node, object] = {}
+    for part in postorder([node]):
+        args = [outlines[arg] for arg in part.args]
+        if numbers.get(part, 0) < 0:
+            outlines[part] = numbers[part]
+        elif ignore_order and len(args) > 1 and commutes(part.head):
+            outlines[part] = (part.head, frozenset(args[:2]), *args[2:])
+        else:
+            outlines[part] = (part.head, *args)
+    return outlines[node]
+
+
+def _answer(
+    direction: Direction, query: Query, root: Node, result: Node, matched: Mapping[Node, int]
+) -> Answer:
+    built = postorder([result], known=matched)
+    numbers = {**matched, **{node: len(query.ops) + i for i, node in enumerate(built)}}
+    ops = tuple((table_op(node.head), tuple([numbers[a] for a in node.args])) for node in built)
+    # An operand that goes takes its undefined behaviour along, so the sides are then not equal.
+    # It also keeps the leaves of a class the same for all its nodes, which placement relies on.
+    keeps_operands = _variables([root], matched) == _variables([result], matched)
+    unions = direction.rule.verb == "equal" and keeps_operands
+    recipe = Recipe(direction, unions, ops, numbers[result])
+    return Answer(recipe, tuple([node.head for node in built]))
+
+
+def _variables(roots: Sequence[Node], numbers: Mapping[Node, int]) -> set[Node]:
+    return {node for node in postorder(roots) if numbers.get(node, 0) < 0}

@@ -1,0 +1,1 @@
+"""Types, values, terms, the op record, roles and errors."""

@@ -1,0 +1,1 @@
+"""The algebra of sums of products."""

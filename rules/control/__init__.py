@@ -1,0 +1,1 @@
+"""The algebra of control flow and memory."""

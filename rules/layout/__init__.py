@@ -1,0 +1,1 @@
+"""The algebra of the ops that move elements: views, slices, pads and concatenations."""

@@ -1,0 +1,320 @@
+"""Integer and float comparisons."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from eqopt.dialects.common.kernels import float_info, limits
+from eqopt.egraph.terms.nodes import Head
+from eqopt.rules import (
+    ANY,
+    Law,
+    Literal,
+    Node,
+    OpClass,
+    Type,
+    Var,
+    arith,
+    computed,
+    const,
+    equal,
+    improve,
+    index,
+    rule,
+)
+
+Compare = OpClass("compare", arith.cmpi, arith.cmpf, index.cmp)
+CompareIntegers = OpClass("compare", arith.cmpi, index.cmp)
+Extend = OpClass("extend", arith.extsi, arith.extui)
+ToFloat = OpClass("to_float", arith.sitofp, arith.uitofp)
+
+# A predicate is the set of outcomes for which it holds.
+_ORDERS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_ORDER_OF = {frozenset(signs): name for name, signs in _ORDERS.items()}
+_FLOAT_PREDICATE_OF = {frozenset(signs): name for name, signs in arith.FLOAT_PREDICATES.items()}
+_MIRROR = {"<": ">", ">": "<"}
+
+
+def _outcomes(predicate: str, type_: Type) -> frozenset[str]:
+    if type_.is_float:
+        return frozenset(arith.FLOAT_PREDICATES[predicate])
+    return frozenset(_ORDERS[predicate[-2:]])
+
+
+def _predicate(outcomes: frozenset[str], type_: Type, signedness: str = "") -> str:
+    if type_.is_float:
+        return _FLOAT_PREDICATE_OF[outcomes]
+    order = _ORDER_OF[outcomes]
+    return order if order in ("eq", "ne") else signedness + order
+
+
+@computed
+def mirrored(predicate: str, type_: Type) -> str:
+    outcomes = frozenset(_MIRROR.get(sign, sign) for sign in _outcomes(predicate, type_))
+    return _predicate(outcomes, type_, predicate[0])
+
+
+@computed
+def negated(predicate: str, type_: Type) -> str:
+    everything = frozenset("<=>?" if type_.is_float else "<=>")
+    return _predicate(everything - _outcomes(predicate, type_), type_, predicate[0])
+
+
+@computed
+def is_equality(predicate: str) -> bool:
+    return predicate in ("eq", "ne")
+
+
+@computed
+def verdict(predicate: str, type_: Type, possible: str) -> int | None:
+    """The result, if it is the same for every possible outcome."""
+    results = {sign in _outcomes(predicate, type_) for sign in possible}
+    return int(results.pop()) if len(results) == 1 else None
+
+
+@rule
+def mirrored_comparison(x: Var, y: Var, p: Var, q: Var) -> Law:
+    """x < y is y > x."""
+    return equal(
+        Compare(x, y, predicate=p),
+        Compare(y, x, predicate=q),
+        q == mirrored(p, x.type),
+        creates=False,
+    )
+
+
+@rule
+def compare_constant_last(x: Var, c: Var, p: Var) -> Law:
+    """c < x is x > c, which is the form that the other rules know."""
+    return equal(
+        Compare(const(c), x, predicate=p),
+        Compare(x, const(c), predicate=mirrored(p, x.type)),
+        ~x.static,
+        backwards=False,
+    )
+
+
+@rule
+def negated_comparison(x: Var, y: Var, p: Var) -> Law:
+    """The complement of a predicate is a predicate."""
+    return equal(
+        arith.xori(Compare(x, y, predicate=p), 1),
+        Compare(x, y, predicate=negated(p, x.type)),
+        backwards=False,
+    )
+
+
+@rule
+def compare_with_itself(x: Var, p: Var) -> Law:
+    """An integer equals itself."""
+    return improve(CompareIntegers(x, x, predicate=p), verdict(p, x.type, "="))
+
+
+def _against_range(predicate: str, type_: Type, low: int, high: int, number: Any) -> int | None:
+    possible = "<" * (low < number) + "=" * (low <= number <= high) + ">" * (high > number)
+    return verdict(predicate, type_, possible)
+
+
+@computed
+def against_limits(predicate: str, c: Literal) -> int | None:
+    signed = predicate[0] != "u"
+    number = c.scalar if signed else c.unsigned
+    return _against_range(predicate, c.type, *limits(c.type.width, signed), number)
+
+
+@rule
+def compare_with_limit(x: Var, c: Var, p: Var) -> Law:
+    """Nothing is below the least integer or above the greatest."""
+    return improve(CompareIntegers(x, const(c), predicate=p), against_limits(p, c))
+
+
+@computed
+def of_bit(predicate: str, c: Literal, x: Node) -> Any:
+    if x.type.width != 1:
+        return None
+    holds: Callable[[int, int], bool] = getattr(operator, predicate[-2:])
+    sign = 1 if predicate[0] == "u" else -1
+    table = [holds(sign * bit, sign * c.unsigned) for bit in (0, 1)]
+    return x if table == [False, True] else arith.xori(x, 1) if table == [True, False] else None
+
+
+@rule
+def compare_bit(x: Var, c: Var, p: Var) -> Law:
+    """A test of one bit against a constant is that bit or its complement."""
+    return equal(arith.cmpi(x, const(c), predicate=p), of_bit(p, c, x))
+
+
+@computed
+def before_extension(predicate: str, extension: Head) -> str:
+    """Zero-extended numbers are not negative, so the signed order is the unsigned one."""
+    return predicate.replace("s", "u") if extension.op is arith.extui else predicate
+
+
+@rule
+def compare_extensions(x: Var, y: Var, p: Var) -> Law:
+    """Extending keeps the order."""
+    return improve(
+        arith.cmpi(Extend(x, nneg=ANY), Extend(y, nneg=ANY), predicate=p),
+        arith.cmpi(x, y, predicate=before_extension(p, Extend)),
+    )
+
+
+@computed
+def narrow_comparison(predicate: str, extension: Head, x: Node, c: Literal) -> Any:
+    signed = extension.op is arith.extsi
+    low, high = limits(x.type.width, signed)
+    if low <= c.scalar <= high:
+        return arith.cmpi(x, c.scalar, predicate=before_extension(predicate, extension))
+    if predicate[0] != "u":
+        return _against_range(predicate, x.type, low, high, c.scalar)
+    return None if signed else _against_range(predicate, x.type, low, high, c.unsigned)
+
+
+@rule
+def compare_extension_with_constant(x: Var, c: Var, p: Var) -> Law:
+    """A constant either fits the narrow type or is beyond all its values."""
+    return improve(arith.cmpi(Extend(x), const(c), predicate=p), narrow_comparison(p, Extend, x, c))
+
+
+@rule
+def difference_is_zero(x: Var, y: Var, p: Var) -> Law:
+    """Two numbers are equal when they do not differ."""
+    difference = OpClass("difference", arith.subi, arith.xori)
+    return improve(
+        arith.cmpi(difference(x, y), 0, predicate=p), arith.cmpi(x, y, predicate=p), is_equality(p)
+    )
+
+
+@rule
+def equal_after_same_step(x: Var, y: Var, z: Var, p: Var) -> Law:
+    """A step that can be undone keeps equal numbers equal and others apart."""
+    step = OpClass("step", arith.addi, arith.subi, arith.xori)
+    return improve(
+        arith.cmpi(step(x, z), step(y, z), predicate=p),
+        arith.cmpi(x, y, predicate=p),
+        is_equality(p),
+    )
+
+
+@computed
+def against_operand(predicate: str, bound: Head) -> int | None:
+    signedness, possible = {
+        arith.minsi: ("s", "<="),
+        arith.maxsi: ("s", ">="),
+        arith.minui: ("u", "<="),
+        arith.maxui: ("u", ">="),
+        arith.andi: ("u", "<="),
+        arith.ori: ("u", ">="),
+    }[bound.op]
+    return verdict(predicate, bound.type, possible) if predicate[0] == signedness else None
+
+
+Bound = OpClass("bound", arith.minsi, arith.maxsi, arith.minui, arith.maxui, arith.andi, arith.ori)
+
+
+@rule
+def compare_bound_with_operand(x: Var, y: Var, p: Var) -> Law:
+    """A minimum is at most each operand, and a maximum at least."""
+    return improve(arith.cmpi(Bound(x, y), x, predicate=p), against_operand(p, Bound))
+
+
+@rule
+def compare_operand_with_bound(x: Var, y: Var, p: Var) -> Law:
+    """Each operand is at least the minimum, and at most the maximum."""
+    return improve(
+        arith.cmpi(x, Bound(x, y), predicate=p), against_operand(mirrored(p, x.type), Bound)
+    )
+
+
+@computed
+def combined(logic: Head, compare: Head, p: str, q: str, x: Node, y: Node) -> Any:
+    join = {arith.andi: operator.and_, arith.ori: operator.or_, arith.xori: operator.xor}[logic.op]
+    outcomes = join(_outcomes(p, x.type), _outcomes(q, x.type))
+    if x.type.is_float:
+        return arith.cmpf(x, y, predicate=_predicate(outcomes, x.type))
+    signedness = {predicate[0] for predicate in (p, q) if not is_equality(predicate)}
+    if len(signedness) > 1:
+        return None
+    if len(outcomes) in (0, 3):
+        return int(bool(outcomes))
+    return compare.op(x, y, predicate=_predicate(outcomes, x.type, "".join(signedness)))
+
+
+@rule
+def merge_comparisons(x: Var, y: Var, p: Var, q: Var) -> Law:
+    """Two tests of the same pair are one test: (x < y) | (x == y) is x <= y."""
+    logic = OpClass("logic", arith.andi, arith.ori, arith.xori)
+    return improve(
+        logic(Compare(x, y, predicate=p), Compare(x, y, predicate=q)),
+        combined(logic, Compare, p, q, x, y),
+    )
+
+
+@computed
+def float_verdict(compare: Head, c: Literal | None = None, same: bool = False) -> int | None:
+    possible = "=?" if same else "<=>?"
+    if c is not None and not math.isfinite(c.scalar):
+        possible = "?" if math.isnan(c.scalar) else "<=?" if c.scalar > 0 else ">=?"
+    if "nnan" in compare["fastmath"] and possible != "?":
+        possible = possible.replace("?", "")
+    return verdict(compare["predicate"], compare.inputs[0], possible)
+
+
+CompareFloats = OpClass("compare", arith.cmpf)
+
+
+@rule
+def trivial_float_comparison(x: Var, y: Var) -> Law:
+    """`true` and `false` hold or fail whatever is compared, as `ord` and `uno` do without NaNs."""
+    return improve(CompareFloats(x, y), float_verdict(CompareFloats))
+
+
+@rule
+def compare_float_with_itself(x: Var) -> Law:
+    """A float equals itself or is NaN."""
+    return improve(CompareFloats(x, x), float_verdict(CompareFloats, same=True))
+
+
+@rule
+def compare_with_non_finite(x: Var, c: Var) -> Law:
+    """NaN is unordered with everything, and nothing lies beyond an infinity."""
+    return improve(CompareFloats(x, const(c)), float_verdict(CompareFloats, c))
+
+
+@computed
+def converts_exactly(conversion: Head) -> bool:
+    """Whether the float type holds every integer that `sitofp` or `uitofp` may be given."""
+    digits = conversion.inputs[0].width - (conversion.op is arith.sitofp)
+    return digits <= float_info(conversion.type).nmant + 1
+
+
+@computed
+def integer_comparison(predicate: str, conversion: Head, x: Node, c: Literal) -> Any:
+    signed, number = conversion.op is arith.sitofp, c.scalar
+    low, high = limits(x.type.width, signed)
+    info = float_info(c.type)
+    # Rounding keeps the order, and keeps apart all integers up to the constant's size.
+    harmless = abs(number) < 2 ** (info.nmant + 1) and high <= float(info.max)
+    if math.isnan(number) or not (harmless or converts_exactly(conversion)):
+        return None
+    if (known := _against_range(predicate, c.type, low, high, number)) is not None:
+        return known
+    outcomes = _outcomes(predicate, c.type) - {"?"}
+    if number != math.floor(number):
+        outcomes = outcomes | {"="} if "<" in outcomes else outcomes - {"="}
+    if len(outcomes) in (0, 3):
+        return int(bool(outcomes))
+    predicate = _predicate(outcomes, x.type, "s" if signed else "u")
+    return arith.cmpi(x, math.floor(number), predicate=predicate)
+
+
+@rule
+def compare_converted_integer(x: Var, c: Var, p: Var) -> Law:
+    """An integer is below 3.2 when it is at most 3."""
+    return improve(
+        arith.cmpf(ToFloat(x), const(c), predicate=p, fastmath=ANY),
+        integer_comparison(p, ToFloat, x, c),
+    )

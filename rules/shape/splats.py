@@ -1,0 +1,245 @@
+"""Tensors that hold one value everywhere, or none: splats, fills and `tensor.empty`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from eqopt.dialects import arith, linalg, tensor
+from eqopt.dialects.common.extents import Mixed, Window, filled
+from eqopt.dialects.tensor.moves import kept_axes
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.types import INDEX, erases
+from eqopt.rules import (
+    ANY,
+    DYNAMIC,
+    Law,
+    Literal,
+    Node,
+    OpClass,
+    Type,
+    Var,
+    computed,
+    const,
+    define,
+    each,
+    equal,
+    improve,
+    rule,
+)
+
+Sized = OpClass("sized", tensor.splat, tensor.empty, tensor.generate)
+Splat = OpClass("splat", tensor.splat, tensor.generate, linalg.fill)
+Move = OpClass(
+    "move",
+    tensor.collapse_shape,
+    tensor.expand_shape,
+    tensor.reshape,
+    tensor.extract_slice,
+    linalg.transpose,
+    linalg.broadcast,
+    linalg.copy,
+)
+
+
+def _unknown_axes(type_: Type) -> list[int]:
+    return [axis for axis, extent in enumerate(type_.dims) if extent == DYNAMIC]
+
+
+def _axis_before(later_sizes: Sequence[Node], type_: Type) -> int | None:
+    """The axis whose size is the operand that `later_sizes` follow."""
+    axes = _unknown_axes(type_)
+    return axes[-1 - len(later_sizes)] if len(later_sizes) < len(axes) else None
+
+
+def _with_extent(type_: Type, axis: int, extent: int) -> Type:
+    return type_.with_shape((*type_.dims[:axis], extent, *type_.dims[axis + 1 :]))
+
+
+@computed
+def with_size(loose: Type, size: Literal, later_sizes: Sequence[Node]) -> Type | None:
+    axis = _axis_before(later_sizes, loose)
+    return None if axis is None or size.scalar < 0 else _with_extent(loose, axis, size.scalar)
+
+
+@computed
+def forgotten_size(tight: Type, loose: Type, later_sizes: Sequence[Node]) -> Literal | None:
+    axis = _axis_before(later_sizes, loose)
+    return None if axis is None else Literal.of(INDEX, tight.dims[axis])
+
+
+@rule
+def splat_shape_refinement(before: Var, n: Var, after: Var, Tight: Var, Loose: Var) -> Law:
+    """A constant size is a static one that has been forgotten."""
+    return equal(
+        Sized(*before, const(n), *after)[Loose],
+        tensor.cast(Sized(*before, *after)[Tight])[Loose],
+        define(Tight, with_size(Loose, n, after)),
+        define(n, forgotten_size(Tight, Loose, after)),
+    )
+
+
+@computed
+def halfway(tight: Type, loose: Type) -> Type | None:
+    """`tight` less one of the sizes that `loose` forgets, if it forgets several."""
+    forgotten = [axis for axis in _unknown_axes(loose) if tight.dims[axis] != DYNAMIC]
+    if len(forgotten) < 2 or not erases(tight, loose):
+        return None
+    return _with_extent(tight, forgotten[0], DYNAMIC)
+
+
+@rule
+def splat_cast_by_steps(xs: Var, splat: Var, Root: Var) -> Law:
+    """Sizes can be forgotten one at a time, which is how the refinement recovers them."""
+    return equal(
+        tensor.cast(Sized(*xs).named(splat))[Root],
+        tensor.cast(tensor.cast(splat)[halfway(splat.type, Root)])[Root],
+        backwards=False,
+    )
+
+
+@rule
+def select_on_splat(p: Var, rest: Var, a: Var, b: Var) -> Law:
+    """Every lane makes the same choice. The mask's size is no longer asserted."""
+    return improve(arith.select(Splat(p, *rest), a, b), arith.select(p, a, b))
+
+
+def _sizes_of(move: Node) -> Sequence[Node] | None:
+    """An operand for each `?` of a move's result, if it has them at hand."""
+    if move.type.is_static:
+        return ()
+    if move.op is tensor.expand_shape:
+        return move.args[1:]
+    if move.op is not tensor.extract_slice:
+        return None
+    window = move.attrs["window"]
+    sizes = filled(window, move.args[1:])[1]
+    return [
+        sizes[axis] for axis in kept_axes(window.sizes, move.type) if window.sizes[axis] is None
+    ]
+
+
+@computed
+def uniform_like(result: Node, op: Op, value: Node) -> Any:
+    """What `op` makes of `value`, in the shape of `result`."""
+    if result.op in (linalg.broadcast, linalg.copy, linalg.transpose) and result.args[1:]:
+        return linalg.fill(value, result.args[1])
+    sizes = _sizes_of(result)
+    if sizes is None:
+        return None
+    if op is linalg.fill:
+        return linalg.fill(value, tensor.empty(*sizes)[result.type])
+    return op(value, *sizes)[result.type]
+
+
+@rule
+def move_of_splat(v: Var, rest: Var, others: Var, move: Var) -> Law:
+    """However its elements are picked or arranged, they are all the same."""
+    return improve(Move(Splat(v, *rest), *others).named(move), uniform_like(move, Splat.op, v))
+
+
+@computed
+def repeated(splat: Literal, type_: Type) -> Literal:
+    return Literal.of(type_, splat.data)
+
+
+@rule
+def move_of_splat_constant(c: Var, others: Var, Root: Var) -> Law:
+    """However its elements are picked or arranged, they are all the same."""
+    return improve(Move(const(c), *others)[Root], const(repeated(c, Root)), c.is_splat)
+
+
+@rule
+def move_of_empty(sizes: Var, others: Var, move: Var) -> Law:
+    """However they are picked or arranged, its elements have no values."""
+    return improve(
+        Move(tensor.empty(*sizes), *others).named(move),
+        tensor.empty(*computed(_sizes_of)(move)),
+    )
+
+
+@rule
+def extract_from_splat(v: Var, rest: Var, position: Var) -> Law:
+    """Every position holds the same value."""
+    return improve(tensor.extract(Splat(v, *rest), *position), v)
+
+
+@rule
+def extract_from_splat_constant(c: Var, position: Var, Root: Var) -> Law:
+    """Every position holds the same value."""
+    return improve(tensor.extract(const(c), *position)[Root], const(repeated(c, Root)), c.is_splat)
+
+
+@rule
+def insert_into_splat(v: Var, rest: Var, position: Var, splat: Var) -> Law:
+    """The value is there already."""
+    return improve(tensor.insert(v, Splat(v, *rest).named(splat), *position), splat)
+
+
+@computed
+def repeats(splat: Literal, value: Literal) -> bool:
+    return splat.is_splat and repeated(splat, value.type) is value
+
+
+@rule
+def insert_into_splat_constant(v: Var, c: Var, position: Var, splat: Var) -> Law:
+    """The value is there already."""
+    return improve(tensor.insert(const(v), const(c).named(splat), *position), splat, repeats(c, v))
+
+
+@rule
+def insert_slice_of_splat(v: Var, inner: Var, outer: Var, places: Var, whole: Var) -> Law:
+    """The values are there already."""
+    part = Splat.other("part")(v, *inner)
+    return improve(
+        tensor.insert_slice(part, Splat(v, *outer).named(whole), *places, window=ANY), whole
+    )
+
+
+@rule
+def pad_of_splat(v: Var, rest: Var, amounts: Var, padded: Var) -> Law:
+    """Padding with the value that fills a tensor gives a larger tensor of that value."""
+    return improve(
+        tensor.pad(Splat(v, *rest), v, *amounts, low=ANY, high=ANY).named(padded),
+        uniform_like(padded, Splat.op, v),
+    )
+
+
+@computed
+def unpadded(source: Node, low: Mixed, window: Window) -> Window | None:
+    """The window that the source takes up, within the one that it fills with its padding."""
+    if (
+        not source.type.is_static
+        or len(low) != len(window.sizes)
+        or None in (*low, *window.offsets)
+    ):
+        return None
+    offsets = tuple((offset or 0) + (before or 0) for offset, before in zip(window.offsets, low))
+    return Window(offsets, source.type.dims, window.strides) if set(window.strides) == {1} else None
+
+
+@rule
+def insert_pad_into_splat(x: Var, v: Var, rest: Var, low: Var, w: Var, whole: Var) -> Law:
+    """The padding is there already."""
+    padded = tensor.pad(x, v, low=low, high=ANY)
+    return improve(
+        tensor.insert_slice(padded, Splat(v, *rest).named(whole), window=w),
+        tensor.insert_slice(x, whole, window=unpadded(x, low, w)),
+    )
+
+
+@rule
+def concat_of_fills(v: Var, inits: Var, axis: Var, Root: Var) -> Law:
+    """Filling the parts is filling the whole."""
+    return improve(
+        tensor.concat(*each(linalg.fill(v, inits), inits), axis=axis)[Root],
+        linalg.fill(v, tensor.concat(*inits, axis=axis)[Root]),
+    )
+
+
+@rule
+def concat_of_empties(parts: Var, Root: Var) -> Law:
+    """No part has values, so the whole has none."""
+    return improve(
+        tensor.concat(*each(tensor.empty().named(parts), parts), axis=ANY)[Root], tensor.empty()
+    )

@@ -1,0 +1,164 @@
+from itertools import pairwise
+from random import Random
+
+import pytest
+from support import ROOT, function, op_names, optimised, rule_file, shared
+
+import eqopt
+from eqopt import pipeline
+from eqopt.frontend.text.parse import parse, split
+from eqopt.passes.canonicalizer import canonicalized
+from eqopt.rules.registry import select
+
+SPLAT_SELECT = (ROOT / "tests" / "filecheck" / "splat-select.mlir").read_text()
+
+
+def test_the_canonicalizer_leaves_three_ops_where_we_leave_one():
+    text = split(SPLAT_SELECT)[0].text
+    assert len(op_names(str(canonicalized(parse(text, "case"))))) == 3
+    assert op_names(optimised(text).ir) == ["arith.select"]
+
+
+@pytest.mark.parametrize(
+    ("text", "orders"),
+    [
+        (SPLAT_SELECT.replace("// -----", ""), 50),
+        ((ROOT / "examples" / "residual-block.mlir").read_text(), 5),
+    ],
+    ids=["splat-select", "residual-block"],
+)
+def test_the_output_does_not_depend_on_rule_order_and_is_a_fixed_point(text, orders):
+    expected = optimised(text).ir
+    names = [rule.name for rule in select()]
+    for seed in range(orders):
+        Random(seed).shuffle(names)
+        assert optimised(text, rules=names).ir == expected
+    assert optimised(expected).ir == expected
+
+
+def chain(length, op, start="%x"):
+    values = [start, *(f"%v{i}" for i in range(length - 1)), "%r"]
+    return "\n".join(
+        f"{after} = {op(i, before)} : i32" for i, (before, after) in enumerate(pairwise(values))
+    )
+
+
+def test_a_chain_of_fifty_thousand_ops_needs_no_recursion():
+    body = chain(50_000, lambda i, v: f"arith.{('divui', 'remsi')[i % 2]} {v}, %y")
+    body = "%zero = arith.constant 0 : i32\n%x = arith.addi %a, %zero : i32\n" + body
+    result = optimised(function("%a: i32, %y: i32", body, "i32"))
+    assert (result.stop_reason, result.cost_after.ops) == ("saturated", 50_000)
+
+
+def test_a_thousand_dependent_refinements_take_a_few_rounds(tmp_path):
+    rules = rule_file(
+        tmp_path,
+        '''
+        @rule
+        def zero_product(x):
+            """Drops poison."""
+            return improve(arith.muli(0, x), 0)
+        ''',
+    )
+    body = "%zero = arith.constant 0 : i32\n" + chain(
+        1000, lambda _, v: f"arith.muli {v}, %y", "%zero"
+    )
+    result = optimised(function("%y: i32", body, "i32"), load_rules=[rules], rules="zero_product")
+    assert op_names(result.ir) == []
+    assert result.statistics["rounds"] <= 6
+
+
+def test_improve_is_followed_one_way_only(tmp_path):
+    rules = rule_file(
+        tmp_path,
+        '''
+        @rule
+        def drop_flags(x, y):
+            """Drops poison."""
+            return improve(arith.addi(x, y, overflow=("nsw",)), arith.addi(x, y))
+        ''',
+    )
+    body = "%a = arith.addi %x, %y overflow<nsw> : i8\n%b = arith.addi %x, %y : i8\nreturn %a, %b : i8, i8"
+    result = optimised(
+        function("%x: i8, %y: i8", body, "i8, i8"), load_rules=[rules], rules="drop_flags"
+    )
+    assert op_names(result.ir) == ["arith.addi"]
+    assert "nsw" not in result.ir
+
+
+def test_an_equality_runs_backwards():
+    text = function("%x: i32", "%c = arith.constant 1 : i32\n%r = arith.shli %x, %c : i32", "i32")
+    result = optimised(
+        text, load_rules=[ROOT / "examples" / "my_rules.py"], rules="doubling_is_a_shift"
+    )
+    assert op_names(result.ir) == ["arith.addi"]
+
+
+@pytest.mark.parametrize(
+    ("law", "clash"),
+    [
+        ("equal(arith.remui(x, y), arith.divui(x, y))", "constants"),
+        ("equal(arith.remui(x, y), arith.extui(arith.divui(x, y))[I64], backwards=False)", "types"),
+    ],
+)
+def test_the_guard_names_a_false_rule_and_spares_its_function(law, clash, tmp_path):
+    source = f"from eqopt.egraph.types import I64\n@rule\ndef false_law(x, y):\n    return {law}"
+    constants = "%a = arith.constant 9 : i32\n%b = arith.constant 2 : i32\n"
+    guilty = function("", constants + "%r = arith.remui %a, %b : i32", "i32")
+    innocent = function("", constants + "%r = arith.addi %a, %b : i32", "i32").replace(
+        "@main", "@other"
+    )
+    result = eqopt.optimize(guilty + innocent, load_rules=[rule_file(tmp_path, source)])
+    [error] = result.errors
+    assert "@main" in error and "false_law" in error and clash in error
+    assert result.stop_reason == "false-rule"
+    assert op_names(result.ir) == ["arith.remui"]
+    assert "arith.constant 11" in result.ir
+
+
+def test_a_crash_of_the_canonicalizer_costs_only_its_candidate():
+    path = shared("cases/reports/invalid-quantised-constant-reshaped.mlir")
+    result = eqopt.optimize(path, canonicalize=True)
+    assert result.ir == eqopt.optimize(path).ir
+    assert "canonicalizer" in result.notes[0]
+
+
+def test_the_canonicalizers_result_is_taken_where_it_is_cheaper():
+    body = "%z = complex.create %x, %x : complex<f32>\n%r = complex.re %z : complex<f32>"
+    assert op_names(optimised(function("%x: f32", body, "f32"), canonicalize=True).ir) == []
+
+
+@pytest.mark.parametrize("limit", [{}, {"iteration_limit": 2}])
+def test_a_result_does_not_depend_on_what_ran_before(limit):
+    """Small e-graphs are emptied and used again."""
+    texts = [
+        chunk.text
+        for chunk in split((ROOT / "tests/filecheck/cast-through-table.mlir").read_text())
+    ]
+    texts.append((ROOT / "examples" / "residual-block.mlir").read_text())
+    alone = []
+    for text in texts:
+        pipeline._IDLE.clear()
+        alone.append(optimised(text, **limit).ir)
+    for text in texts:
+        optimised(text)
+    assert [optimised(text, **limit).ir for text in reversed(texts)] == alone[::-1]
+
+
+def test_an_explosion_is_stopped_before_its_matches_are_applied(tmp_path):
+    """A class that is its own operand squares the matches of other rules at each iteration."""
+    rules = rule_file(
+        tmp_path, "@rule\ndef own_maximum(x):\n    return equal(tosa.maximum(x, x), x)"
+    )
+    body = """
+      %shape = tosa.const_shape values(dense<[3, 3, 2]> : tensor<3xindex>) : () -> !tosa.shape<3>
+      %a = tosa.reshape %x, %shape : (tensor<1x3x3x2xf32>, !tosa.shape<3>) -> tensor<3x3x2xf32>
+      %b = tosa.maximum %a, %a : (tensor<3x3x2xf32>, tensor<3x3x2xf32>) -> tensor<3x3x2xf32>
+      %one = tosa.const values(dense<1.0> : tensor<1x3x2xf32>) : () -> tensor<1x3x2xf32>
+      %r = tosa.maximum %b, %one : (tensor<3x3x2xf32>, tensor<1x3x2xf32>) -> tensor<3x3x2xf32>"""
+    result = optimised(
+        function("%x: tensor<1x3x3x2xf32>", body, "tensor<3x3x2xf32>"), load_rules=[rules]
+    )
+    assert result.stop_reason == "node-limit"
+    assert result.statistics["nodes"] < 100_000
+    assert result.cost_after.ops == 2
