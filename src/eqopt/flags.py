@@ -46,7 +46,9 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_search_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
-    group.add_argument("--cost", metavar="NAME", help="default, ops, or FILE.py:FUNCTION")
+    group.add_argument(
+        "--cost", metavar="NAME", help="default, ops, xla, iree, PROFILE.toml or FILE.py:FUNCTION"
+    )
     group.add_argument("--extract", choices=EXTRACTORS, help="ilp is exact, and slower")
     group.add_argument(
         "--node-limit",
