@@ -9,6 +9,7 @@ import numpy as np
 
 from eqopt.dialects.common import kernels
 from eqopt.dialects.common.numeric import FLOATS
+from eqopt.dialects.vector import views as views
 from eqopt.dialects.vector.moves import (
     broadcast,
     deinterleave,
