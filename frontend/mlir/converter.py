@@ -34,7 +34,7 @@ class Converter:
         self.literals = Literals(self.types)
         self._tags: dict[Pairs, int] = {(): 0}
         self._tag_list: list[Pairs] = [()]
-        self._decoded: dict[tuple[str, Pairs], tuple[Attrs, int] | None] = {}
+        self._decoded: dict[tuple[Op, Pairs], tuple[Attrs, int] | None] = {}
         self._inherent: dict[tuple[str, str], bool] = {}
         self._parsed: dict[str, Any] = {}
         self._valid: dict[Head, bool] = {}
@@ -52,9 +52,22 @@ class Converter:
         `operands` stand for its operands. Those that are constants must be constant nodes, for
         the record to absorb. `node_of` gives the node of an outside value that its body yields.
         """
-        record = self.records.get(op.name)
-        if record is None or not len(op.results):
-            return None
+        node = self._read_in_body(op, operands, node_of)
+        return None if node is None or "contextual" in node.op.traits else node
+
+    def _read_in_body(
+        self, op: Any, operands: Sequence[Node], node_of: Callable[[Any], Node | None]
+    ) -> Node | None:
+        record = self.records.get(op.name) if len(op.results) else None
+        while record is not None:
+            if node := self._read_as(record, op, operands, node_of):
+                return node
+            record = record.fallback
+        return None
+
+    def _read_as(
+        self, record: Op, op: Any, operands: Sequence[Node], node_of: Callable[[Any], Node | None]
+    ) -> Node | None:
         try:
             attrs, tags = self._decode(record, op)
             state: OpState | None = OpState(tuple(operands), attrs, self.result_type(op))
@@ -104,7 +117,7 @@ class Converter:
 
     def _decode(self, record: Op, op: Any) -> tuple[Attrs, int]:
         pairs = attributes_of(op)
-        key = record.name, pairs
+        key = record, pairs
         decoded = self._decoded.get(key)
         if key not in self._decoded:
             with suppress(Unfit, ValueError, IndexError):
@@ -176,7 +189,8 @@ class Converter:
 
         *steps, terminator = [view.operation for view in block.operations]
         for step in steps:
-            node = self.read(step, [inner_node(value) for value in step.operands], inner_node)
+            operands = [inner_node(value) for value in step.operands]
+            node = self._read_in_body(step, operands, inner_node)
             if node is None:
                 raise Unfit(f"{step.name} is no term")
             for index, value in enumerate(step.results):
