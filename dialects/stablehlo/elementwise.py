@@ -1,0 +1,282 @@
+"""StableHLO's elementwise ops. Their operands have one shape: nothing stretches.
+
+An op plays `Elementwise` for the elements on which an `arith` or `math` op has its meaning.
+Integer division and shifts have none, since they are defined for every operand here.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from eqopt.dialects import arith, math
+from eqopt.dialects.common.kernels import Kernel, lanewise
+from eqopt.dialects.common.numeric import booleans, same_type, work
+from eqopt.dialects.stablehlo import kernels
+from eqopt.dialects.stablehlo.common import (
+    BOOLEAN,
+    COMPLEX,
+    DIALECT,
+    FLOAT,
+    SIGNED,
+    UNSIGNED,
+    Draft,
+    Types,
+    kind_of,
+    operand,
+    record,
+    require,
+)
+from eqopt.dialects.stablehlo.kernels import in_doubles, on_complex, part_of
+from eqopt.egraph.terms import roles
+from eqopt.egraph.terms.attributes import integer
+from eqopt.egraph.terms.nodes import Head, Node, make
+from eqopt.egraph.terms.ops import Attrs, Op, always
+from eqopt.egraph.terms.types import F32, F64, Type, Unfit, scalar
+from eqopt.egraph.terms.values import Unsupported, Value
+
+Meaning = Op | Kernel
+"""The scalar op that has the same meaning, or else a kernel."""
+
+PLAYERS: dict[str, list[Op]] = defaultdict(list)
+"""For each operator, the ops that may play it, the plainest first."""
+
+
+def operator_of(op: Op) -> str:
+    return op.name.partition(".")[2]
+
+
+def by_role(head: Head, *operands: Node) -> Node:
+    """The `scalar` field of an op that plays `Elementwise`."""
+    role = roles.role_of(head, roles.Elementwise)
+    if role is None:
+        raise Unsupported(f"{head.op} on {head.inputs[0].element}")
+    op = getattr(arith, role.operator, None) or getattr(math, role.operator)
+    result = scalar(f"i{head.type.width}") if head.type.is_int else head.type.element
+    return make(op, operands, result, **({"predicate": role.predicate} if role.predicate else {}))
+
+
+def elementwise(
+    name: str,
+    lanes: int,
+    *,
+    bools: Meaning | None = None,
+    ints: Meaning | None = None,
+    naturals: Meaning | None = None,
+    floats: Meaning | None = None,
+    complexes: Kernel | None = None,
+    cost: int = 1,
+    result: Callable[[Type], Type] = same_type,
+    settings: Callable[[Random], Attrs] = lambda rng: {},
+    **fields: Any,
+) -> Op:
+    """An op on the kinds of elements for which it has a meaning."""
+    given = {BOOLEAN: bools, SIGNED: ints, UNSIGNED: naturals, FLOAT: floats, COMPLEX: complexes}
+    meanings: Mapping[str, Meaning] = {kind: it for kind, it in given.items() if it is not None}
+
+    def infer(inputs: Types, _: Attrs) -> Type:
+        require(len(set(inputs)) == 1 and kind_of(inputs[0]) in meanings)
+        return result(inputs[0])
+
+    def compute(head: Head, *values: Value) -> Value:
+        meaning = meanings[kind_of(head.inputs[0])]
+        if not isinstance(meaning, Op):
+            return lanewise(meaning)(head, *values)
+        assert meaning.compute is not None
+        return meaning.compute(Head.of(meaning, head.inputs, {}, head.type), *values)
+
+    def is_exact(head: Head) -> bool:
+        kind = kind_of(head.inputs[0])
+        if isinstance(meaning := meanings[kind], Op):
+            return meaning.exact(head)
+        return kind not in (FLOAT, COMPLEX) or name in _EXACT_ANYWAY
+
+    def sample(rng: Random, type_: Type) -> Draft:
+        return (operand(rng, type_, tuple(meanings)),) * lanes, settings(rng)
+
+    twins = {kind: it for kind, it in meanings.items() if isinstance(it, Op)}
+    op = record(
+        name,
+        compute,
+        sample,
+        arity=lanes,
+        infer=infer,
+        work=work(cost),
+        lanes=lanes,
+        exact=is_exact,
+        scalar=by_role if twins else None,
+        **fields,
+    )
+    if twins:
+        played = {kind: roles.Elementwise(operator_of(twin)) for kind, twin in twins.items()}
+        roles.plays(roles.Elementwise, op)(lambda head: played.get(kind_of(head.inputs[0])))
+        for role in dict.fromkeys(played.values()):
+            PLAYERS[role.operator].append(op)
+    return op
+
+
+_EXACT_ANYWAY = ("negate", "real", "imag", "complex", "reduce_precision", "add", "subtract")
+
+
+def _plain(function: Kernel) -> Kernel:
+    return lambda _, *arrays: function(*arrays)
+
+
+def _on_bits(name: str, lanes: int, meaning: Meaning, **fields: Any) -> Op:
+    """An op to which the sign makes no difference."""
+    return elementwise(name, lanes, ints=meaning, naturals=meaning, **fields)
+
+
+def _dear(name: str, floats: Meaning, complexes: Kernel, lanes: int = 1, cost: int = 16) -> Op:
+    return elementwise(name, lanes, floats=floats, complexes=on_complex(complexes), cost=cost)
+
+
+def _lexical(prefers_first: Kernel) -> Kernel:
+    def kernel(_: Head, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        tie = a.real == b.real
+        return np.where(
+            np.where(tie, prefers_first(a.imag, b.imag), prefers_first(a.real, b.real)), a, b
+        )
+
+    return kernel
+
+
+def _complex_type(type_: Type) -> Type:
+    require(type_.element in (F32, F64))
+    return type_.with_element(scalar(f"complex<{type_.element}>"))
+
+
+# The logical ops come first, so that they spell their operators on booleans.
+and_ = _on_bits("and", 2, arith.andi, bools=arith.andi, commutes=always)
+or_ = _on_bits("or", 2, arith.ori, bools=arith.ori, commutes=always)
+xor = _on_bits("xor", 2, arith.xori, bools=arith.xori, commutes=always)
+not_ = _on_bits("not", 1, _plain(operator.invert), bools=_plain(operator.invert))
+
+add = _on_bits(
+    "add",
+    2,
+    arith.addi,
+    bools=arith.ori,
+    floats=arith.addf,
+    complexes=_plain(operator.add),
+    commutes=always,
+)
+subtract = _on_bits("subtract", 2, arith.subi, floats=arith.subf, complexes=_plain(operator.sub))
+multiply = _on_bits(
+    "multiply",
+    2,
+    arith.muli,
+    bools=arith.andi,
+    floats=arith.mulf,
+    complexes=on_complex(operator.mul),
+    cost=2,
+    commutes=always,
+)
+divide = _on_bits(
+    "divide", 2, kernels.divide, floats=arith.divf, complexes=on_complex(operator.truediv), cost=8
+)
+remainder = _on_bits("remainder", 2, kernels.remainder, floats=arith.remf, cost=16)
+power = _on_bits(
+    "power", 2, kernels.power, floats=math.powf, complexes=on_complex(np.power), cost=32
+)
+negate = _on_bits(
+    "negate", 1, _plain(operator.neg), floats=arith.negf, complexes=_plain(operator.neg)
+)
+
+
+def _is_ordered(head: Head) -> bool:
+    return kind_of(head.type) != COMPLEX
+
+
+maximum = elementwise(
+    "maximum",
+    2,
+    bools=arith.ori,
+    ints=arith.maxsi,
+    naturals=arith.maxui,
+    floats=arith.maximumf,
+    complexes=_lexical(operator.gt),
+    commutes=_is_ordered,
+)
+minimum = elementwise(
+    "minimum",
+    2,
+    bools=arith.andi,
+    ints=arith.minsi,
+    naturals=arith.minui,
+    floats=arith.minimumf,
+    complexes=_lexical(operator.lt),
+    commutes=_is_ordered,
+)
+abs = elementwise(
+    "abs", 1, ints=math.absi, floats=math.absf, complexes=on_complex(np.abs), result=part_of
+)
+sign = elementwise(
+    "sign",
+    1,
+    ints=_plain(np.sign),
+    floats=in_doubles(kernels.float_sign),
+    complexes=on_complex(lambda z: np.where(z == 0, z, z / np.abs(z))),
+)
+
+shift_left = _on_bits("shift_left", 2, kernels.shift_left)
+shift_right_arithmetic = _on_bits("shift_right_arithmetic", 2, kernels.shift_right_arithmetic)
+shift_right_logical = _on_bits("shift_right_logical", 2, kernels.shift_right_logical)
+count_leading_zeros = _on_bits("count_leading_zeros", 1, math.ctlz)
+popcnt = _on_bits("popcnt", 1, math.ctpop)
+
+ceil = elementwise("ceil", 1, floats=math.ceil)
+floor = elementwise("floor", 1, floats=math.floor)
+round_nearest_afz = elementwise("round_nearest_afz", 1, floats=math.round)
+round_nearest_even = elementwise("round_nearest_even", 1, floats=math.roundeven)
+is_finite = elementwise("is_finite", 1, floats=math.isfinite, result=booleans)
+reduce_precision = elementwise(
+    "reduce_precision",
+    1,
+    floats=kernels.reduce_precision,
+    attrs=dict.fromkeys(("exponent_bits", "mantissa_bits"), integer("i32")),
+    accepts=lambda head: head["exponent_bits"] >= 1 and head["mantissa_bits"] >= 0,
+    settings=lambda rng: {
+        "exponent_bits": rng.choice((2, 5, 8)),
+        "mantissa_bits": rng.randrange(9),
+    },
+)
+
+sqrt = _dear("sqrt", math.sqrt, np.sqrt, cost=8)
+rsqrt = _dear("rsqrt", math.rsqrt, lambda z: 1 / np.sqrt(z), cost=8)
+cbrt = _dear("cbrt", math.cbrt, lambda z: z ** (1 / 3))
+exponential = _dear("exponential", math.exp, np.exp)
+exponential_minus_one = _dear("exponential_minus_one", math.expm1, np.expm1)
+log = _dear("log", math.log, np.log)
+log_plus_one = _dear("log_plus_one", math.log1p, np.log1p)
+logistic = _dear("logistic", in_doubles(kernels.logistic), kernels.logistic)
+sine = _dear("sine", math.sin, np.sin)
+cosine = _dear("cosine", math.cos, np.cos)
+tan = _dear("tan", math.tan, np.tan)
+tanh = _dear("tanh", math.tanh, np.tanh)
+atan2 = _dear(
+    "atan2", math.atan2, lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)), lanes=2
+)
+
+real = elementwise("real", 1, floats=_plain(np.real), complexes=_plain(np.real), result=part_of)
+imag = elementwise(
+    "imag", 1, floats=_plain(np.zeros_like), complexes=_plain(np.imag), result=part_of
+)
+complex = elementwise("complex", 2, floats=kernels.paired, result=_complex_type)
+
+
+@roles.spells(roles.Elementwise, DIALECT)
+def _spell(role: roles.Elementwise, like: Head, *operands: Node) -> Node:
+    for op in PLAYERS.get(role.operator, ()):
+        try:
+            node = make(op, operands)
+        except Unfit:
+            continue
+        if roles.role_of(node.head, roles.Elementwise) == role:
+            return node
+    raise Unfit(f"no op plays {role}")
