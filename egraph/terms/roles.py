@@ -47,12 +47,14 @@ class Elementwise(Role):
 
     `operator` is the name of the `arith` or `math` op with the same meaning, such as `addf`,
     `maxsi` or `exp`. `predicate` is that of `cmpi` or `cmpf`, and `element` is the result's
-    element type if the operator converts.
+    element type if the operator converts. `settings` are the op's other attributes that are not
+    at their defaults, such as overflow flags: a role that is spelled again keeps them.
     """
 
     operator: str
     predicate: str | None = None
     element: Type | None = None
+    settings: tuple[tuple[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)
