@@ -13,6 +13,7 @@ import numpy as np
 from eqopt.dialects.common import integer_kernels as ints
 from eqopt.dialects.common import kernels
 from eqopt.dialects.common.kernels import Array, Kernel, bits_of, doubles, to_float
+from eqopt.dialects.common.namesakes import perform_their_names
 from eqopt.dialects.common.numeric import (
     EXACT,
     FASTMATH,
@@ -31,6 +32,7 @@ from eqopt.dialects.common.numeric import (
     work,
 )
 from eqopt.egraph.terms.attributes import LITERAL, numbered
+from eqopt.egraph.terms.elementwise import holds_constants, spell_by_table
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.ops import Op, Signature, no_work
 from eqopt.egraph.terms.types import Type
@@ -291,3 +293,9 @@ select = Op(
     lanes=3,
     sample=_sample_select,
 )
+
+perform_their_names(list(globals().values()))
+_BORROWERS = ("arith", "math", "index", "vector", "affine")
+holds_constants(constant, *_BORROWERS)
+for _dialect in _BORROWERS:
+    spell_by_table(_dialect, *["index"] * (_dialect == "index"), "arith", "math")

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from eqopt.dialects import arith
 from eqopt.dialects.common import integer_kernels as ints
+from eqopt.dialects.common.namesakes import perform_as
 from eqopt.dialects.common.numeric import I1, INDEX, INTEGERS, Kind, conversion, sample_flags
 from eqopt.egraph.terms.attributes import enum
+from eqopt.egraph.terms.elementwise import holds_constants
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.ops import Op, Signature
 from eqopt.egraph.terms.types import Type
@@ -28,7 +30,7 @@ def _like(twin: Op, name: str, result: Type = INDEX, **attrs: Any) -> Op:
     def sample(rng: Random, _: Type) -> Signature:
         return (INDEX, INDEX), sample_flags(rng, attrs, predicate=ints.PREDICATES), result
 
-    return replace(
+    op = replace(
         twin,
         name=f"index.{name}",
         check=check,
@@ -36,6 +38,8 @@ def _like(twin: Op, name: str, result: Type = INDEX, **attrs: Any) -> Op:
         constant="index.constant" if result is INDEX else "arith.constant",
         sample=sample,
     )
+    perform_as(op, twin.name.removeprefix("arith."))
+    return op
 
 
 constant = replace(
@@ -45,6 +49,7 @@ constant = replace(
     constant="index.constant",
     sample=lambda rng, _: ((), {"value": Literal.of(INDEX, rng.randint(-2, 8))}, INDEX),
 )
+holds_constants(constant)
 
 add = _like(arith.addi, "add")
 sub = _like(arith.subi, "sub")
@@ -83,3 +88,5 @@ def _cast(name: str, signed: bool) -> Op:
 
 casts = _cast("casts", signed=True)
 castu = _cast("castu", signed=False)
+perform_as(casts, "index_cast")
+perform_as(castu, "index_castui")

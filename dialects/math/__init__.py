@@ -9,6 +9,7 @@ import numpy as np
 
 from eqopt.dialects.common import kernels
 from eqopt.dialects.common.kernels import Array, Kernel, bits_of, doubles, each_lane, to_float
+from eqopt.dialects.common.namesakes import perform_their_names
 from eqopt.dialects.common.numeric import (
     FASTMATH,
     FLOATS,
@@ -169,3 +170,5 @@ ctlz = _bit_count("ctlz", lambda n, width: width - n.bit_length())
 cttz = _bit_count("cttz", lambda n, width: (n & -n).bit_length() - 1 if n else width)
 ctpop = _bit_count("ctpop", lambda n, _: n.bit_count())
 ipowi = uniform("math.ipowi", INTEGERS, 2, _ipowi, cost=16)
+
+perform_their_names(list(globals().values()))

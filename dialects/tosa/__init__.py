@@ -3,6 +3,7 @@
 Constant shapes, shifts and zero points are attributes here, not operands.
 """
 
+from eqopt.dialects.tosa import scalar_roles as scalar_roles
 from eqopt.dialects.tosa.common import const, const_shape
 from eqopt.dialects.tosa.convolutions import (
     conv2d,
