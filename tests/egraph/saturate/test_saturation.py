@@ -102,7 +102,9 @@ def test_an_equality_runs_backwards():
     ],
 )
 def test_the_guard_names_a_false_rule_and_spares_its_function(law, clash, tmp_path):
-    source = f"from eqopt.egraph.types import I64\n@rule\ndef false_law(x, y):\n    return {law}"
+    source = (
+        f"from eqopt.egraph.terms.types import I64\n@rule\ndef false_law(x, y):\n    return {law}"
+    )
     constants = "%a = arith.constant 9 : i32\n%b = arith.constant 2 : i32\n"
     guilty = function("", constants + "%r = arith.remui %a, %b : i32", "i32")
     innocent = function("", constants + "%r = arith.addi %a, %b : i32", "i32").replace(
