@@ -60,6 +60,9 @@ OPTIONS = [
     "mlir_print_op_generic",
     "mlir_print_debuginfo",
     "emit_bytecode",
+    "memory_factor",
+    "tune",
+    "tune_budget",
 ]
 RESULT = [
     "ir",

@@ -14,9 +14,9 @@ from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.timing import Profile
 from eqopt.frontend.text.reading import read_source
+from eqopt.options import BACK_ENDS
 from eqopt.rules.registry import run_file
 
-BACK_ENDS = ("xla", "iree")
 _PROFILE_VERSION = 1
 
 

@@ -7,7 +7,7 @@ import os
 from dataclasses import fields
 from typing import Any
 
-from eqopt.options import EXTRACTORS, Options
+from eqopt.options import BACK_ENDS, EXTRACTORS, Options
 
 
 class _ChoosePackage(argparse.Action):
@@ -51,6 +51,12 @@ def add_search_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--extract", choices=EXTRACTORS, help="ilp is exact, and slower")
     group.add_argument(
+        "--memory-factor",
+        metavar="F",
+        type=float,
+        help=f"most that peak memory may grow by (default: {Options.memory_factor:g})",
+    )
+    group.add_argument(
         "--node-limit",
         metavar="N",
         type=int,
@@ -75,6 +81,17 @@ def add_option_flags(parser: argparse.ArgumentParser) -> None:
     add_input_flags(parser)
     add_rule_flags(parser)
     add_search_flags(parser)
+
+    group = parser.add_argument_group("tuning")
+    group.add_argument(
+        "--tune", choices=BACK_ENDS, help="time the best few programs, and keep the fastest"
+    )
+    group.add_argument(
+        "--tune-budget",
+        metavar="S",
+        type=float,
+        help=f"stop tuning after S seconds (default: {Options.tune_budget:g})",
+    )
 
     group = parser.add_argument_group("passes")
     group.add_argument(
