@@ -32,12 +32,12 @@ from eqopt.dialects.stablehlo.common import (
     record,
     require,
 )
-from eqopt.dialects.stablehlo.kernels import in_doubles, on_complex, part_of
+from eqopt.dialects.stablehlo.kernels import in_doubles, on_complex
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.attributes import integer
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, Op, always
-from eqopt.egraph.terms.types import F32, F64, Type, Unfit, scalar
+from eqopt.egraph.terms.types import Type, Unfit, complex_of, scalar
 from eqopt.egraph.terms.values import Unsupported, Value
 
 Meaning = Op | Kernel
@@ -146,9 +146,8 @@ def _lexical(prefers_first: Kernel) -> Kernel:
     return kernel
 
 
-def _complex_type(type_: Type) -> Type:
-    require(type_.element in (F32, F64))
-    return type_.with_element(scalar(f"complex<{type_.element}>"))
+def _real_type(type_: Type) -> Type:
+    return type_.real
 
 
 # The logical ops come first, so that they spell their operators on booleans.
@@ -214,7 +213,7 @@ minimum = elementwise(
     commutes=_is_ordered,
 )
 abs = elementwise(
-    "abs", 1, ints=math.absi, floats=math.absf, complexes=on_complex(np.abs), result=part_of
+    "abs", 1, ints=math.absi, floats=math.absf, complexes=on_complex(np.abs), result=_real_type
 )
 sign = elementwise(
     "sign",
@@ -263,11 +262,11 @@ atan2 = _dear(
     "atan2", math.atan2, lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)), lanes=2
 )
 
-real = elementwise("real", 1, floats=_plain(np.real), complexes=_plain(np.real), result=part_of)
+real = elementwise("real", 1, floats=_plain(np.real), complexes=_plain(np.real), result=_real_type)
 imag = elementwise(
-    "imag", 1, floats=_plain(np.zeros_like), complexes=_plain(np.imag), result=part_of
+    "imag", 1, floats=_plain(np.zeros_like), complexes=_plain(np.imag), result=_real_type
 )
-complex = elementwise("complex", 2, floats=kernels.paired, result=_complex_type)
+complex = elementwise("complex", 2, floats=kernels.paired, result=complex_of)
 
 
 @roles.spells(roles.Elementwise, DIALECT)

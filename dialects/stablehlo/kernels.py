@@ -12,7 +12,7 @@ from eqopt.dialects.common.integer_kernels import signed_remainder
 from eqopt.dialects.common.kernels import Array, Kernel, bits_of, doubles, roomy, to_float
 from eqopt.dialects.stablehlo.common import BOOLEAN, COMPLEX, FLOAT, SIGNED, kind_of
 from eqopt.egraph.terms.nodes import Head
-from eqopt.egraph.terms.types import Type, scalar
+from eqopt.egraph.terms.types import Type
 from eqopt.egraph.terms.values import dtype_of, unsigned, wrap
 
 
@@ -27,13 +27,6 @@ def on_complex(function: Kernel) -> Kernel:
         return function(*(a.astype(np.complex128) for a in arrays)).astype(dtype_of(head.type))
 
     return kernel
-
-
-def part_of(type_: Type) -> Type:
-    """The tensor of the real parts."""
-    if kind_of(type_) != COMPLEX:
-        return type_
-    return type_.with_element(scalar(type_.element.text[len("complex<") : -1]))
 
 
 def as_numbers(data: Array, type_: Type) -> Array:
@@ -56,9 +49,9 @@ def converted(data: Array, source: Type, target: Type) -> Array:
     if source.element is target.element:
         return data
     if before == COMPLEX and after != COMPLEX:
-        return converted(data.real, part_of(source), target)
+        return converted(data.real, source.real, target)
     if after == COMPLEX:
-        real = data if before == COMPLEX else converted(data, source, part_of(target))
+        real = data if before == COMPLEX else converted(data, source, target.real)
         return real.astype(dtype_of(target))
     numbers = as_numbers(data, source)
     if after == BOOLEAN:

@@ -22,7 +22,7 @@ class Type:
     """Make one with `scalar`, `tensor_of`, `vector_of` or `results_of`."""
 
     text: str
-    kind: str  # int, index, float, tensor, vector, results, or other
+    kind: str  # int, index, float, complex, tensor, vector, results, or other
     width: int = 0  # bits of the element; 0 if it is no number
     shape: tuple[int, ...] | None = ()  # None if unranked
     encoding: str | None = None
@@ -65,6 +65,18 @@ class Type:
     @property
     def is_float(self) -> bool:
         return self.element.kind == "float"
+
+    @property
+    def is_complex(self) -> bool:
+        """Whether the elements are pairs of floats."""
+        return self.element.kind == "complex"
+
+    @property
+    def real(self) -> Type:
+        """The type of the real parts; the type itself unless it is complex."""
+        if not self.is_complex:
+            return self
+        return self.with_element(scalar(self.element.text[len("complex<") : -1]))
 
     @property
     def is_ranked(self) -> bool:
@@ -148,7 +160,7 @@ def nominal(extent: int) -> int:
 
 
 def scalar(text: str) -> Type:
-    """A type by its spelling. Anything but an integer, `index` or a float is opaque."""
+    """A type by its spelling. Anything but a number is opaque."""
     if known := _INTERNED.get(text):
         return known
     if text == "index":
@@ -157,7 +169,16 @@ def scalar(text: str) -> Type:
         return _intern(Type(text, "int", int(number[1])))
     if number := re.fullmatch(r"[bt]?f(\d+)(E\w+)?", text):
         return _intern(Type(text, "float", int(number[1])))
+    if number := re.fullmatch(r"complex<[bt]?f(\d+)(E\w+)?>", text):
+        return _intern(Type(text, "complex", 2 * int(number[1])))
     return _intern(Type(text, "other"))
+
+
+def complex_of(part: Type) -> Type:
+    """The type whose real parts are of this one, a float or a container of floats."""
+    if not part.is_float:
+        raise Unfit(f"{part} is no part of a complex number")
+    return part.with_element(scalar(f"complex<{part.element}>"))
 
 
 def tensor_of(shape: Iterable[int] | None, element: Type, encoding: str | None = None) -> Type:

@@ -1,7 +1,8 @@
 """Run-time values in numpy, and the literals that constants hold.
 
 Integers of every signedness are held as their bits read in two's complement (so an i1 `true`
-is -1): in `int64` up to 64 bits, as Python integers beyond. Floats have their own dtype.
+is -1): in `int64` up to 64 bits, as Python integers beyond. Floats and complex numbers
+have their own dtype.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ SMALL = 64
 """Literals of at most this many elements are compared by content and folded in the e-graph."""
 
 _NUMPY_FLOATS = {"f16": "float16", "f32": "float32", "f64": "float64"}
+_NUMPY_COMPLEX = {"complex<f32>": "complex64", "complex<f64>": "complex128"}
 _ML_FLOATS = {"bf16": "bfloat16", "f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
 
 _LITERALS: weakref.WeakValueDictionary[str, Literal] = weakref.WeakValueDictionary()
@@ -75,6 +77,8 @@ def dtype_of(type_: Type) -> np.dtype:
         return np.dtype(np.int64 if type_.width <= 64 else object)
     if name in _NUMPY_FLOATS:
         return np.dtype(_NUMPY_FLOATS[name])
+    if name in _NUMPY_COMPLEX:
+        return np.dtype(_NUMPY_COMPLEX[name])
     if name in _ML_FLOATS:
         import ml_dtypes
 
@@ -129,8 +133,9 @@ class Literal:
         if 0 in type_.shape:  # without elements, every splat is the same value
             data = np.zeros(type_.shape, dtype)
         if data.ndim and data.size:
-            bits = data if type_.is_int else data.view(f"u{dtype.itemsize}")
-            if (bits == bits.flat[0]).all():
+            parts = (data.real, data.imag) if type_.is_complex else (data,)
+            bits = [part if type_.is_int else part.view(f"u{part.itemsize}") for part in parts]
+            if all((part == part.flat[0]).all() for part in bits):
                 data = np.asarray(data.flat[0], dtype)
         literal = cls(type_, lambda: data)
         literal.is_splat = data.ndim == 0
@@ -163,6 +168,8 @@ class Literal:
         """The number that a splat repeats, signed if an integer; `Unfit` for other literals."""
         if not self.is_splat or self.data is None:
             raise Unfit("not a splat")
+        if self.type.is_complex:
+            return complex(self.data)
         return int(self.data) if self.type.is_int else float(self.data)
 
     @property

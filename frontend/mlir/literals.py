@@ -72,6 +72,8 @@ class Literals:
             return Literal(type_, lambda: None, attribute)
         if _is_resource(attribute):
             return Literal(type_, lambda: _from_bytes(read_blob(attribute), type_), attribute)
+        if type_.is_complex:
+            return _complex_literal(attribute, type_)
         if not type_.is_shaped:
             return Literal.of(type_, _number(str(attribute).split(" :")[0], type_))
         if attribute.is_splat and math.prod(type_.dims):
@@ -93,6 +95,10 @@ class Literals:
                 type=self.types.write(type_),
                 context=self.types.context,
             )
+        if type_.is_complex:
+            raw = np.ascontiguousarray(data).tobytes().hex()
+            text = f'dense<"0x{raw}">' if raw else "dense<>"
+            return ir.Attribute.parse(f"{text} : {type_}", self.types.context)
         if type_.is_float:
             spelled = np.char.mod("0x%X", data.view(f"u{data.dtype.itemsize}").astype(object))
         elif type_.is_unsigned or (type_.width == 1 and type_.is_signless):
@@ -114,6 +120,21 @@ def _number(text: str, type_: Type) -> Any:
     if text.startswith("0x"):
         return np.array(int(text, 16), f"u{dtype.itemsize}").view(dtype)
     return np.array(float(text), dtype)
+
+
+def _complex_literal(attribute: Any, type_: Type) -> Literal:
+    def read() -> np.ndarray | None:
+        text = str(attribute)
+        payload = text[len("dense<") : text.index("> : ")]
+        if payload.startswith('"0x'):
+            return _from_bytes(bytes.fromhex(payload[3:-1]), type_)
+        parts = [_number(number, type_.real) for number in _NUMBER.findall(payload)]
+        pairs = np.array(parts, dtype_of(type_.real)).view(dtype_of(type_))
+        return pairs.reshape(() if len(pairs) == 1 else type_.dims)
+
+    if attribute.is_splat or math.prod(type_.dims) <= SMALL:
+        return Literal.of(type_, read())
+    return Literal(type_, read, attribute)
 
 
 def _elements(attribute: Any, type_: Type) -> np.ndarray | None:
@@ -140,7 +161,7 @@ def _from_bytes(raw: bytes | None, type_: Type) -> np.ndarray | None:
         raw = np.unpackbits(np.frombuffer(raw, np.uint8), bitorder="little")[: type_.size].tobytes()
     if len(raw) != size * type_.size:
         return None
-    if type_.is_float:
+    if not type_.is_int:
         return np.frombuffer(raw, dtype_of(type_)).reshape(type_.dims)
     numbers: Any
     if size in (1, 2, 4, 8):

@@ -185,6 +185,10 @@ def draw(
 ) -> Value:
     """`constants` are numbers of the program, near which its behaviour may change."""
     size = math.prod(shape)
+    if type_.is_complex:
+        real, imaginary = (draw(rng, type_.real, shape, style, constants) for _ in range(2))
+        pairs = np.stack([real.data, imaginary.data], -1).view(dtype_of(type_))
+        return Value(pairs.reshape(shape), real.poison)
     with np.errstate(all="ignore"):
         data = (_integers if type_.is_int else _floats)(rng, type_.element, size, style, constants)
     poison = None

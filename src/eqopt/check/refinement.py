@@ -23,11 +23,18 @@ EXACT = Leeway()
 
 
 def is_float(value: Value) -> bool:
-    return value.data.dtype.kind not in "biuO"
+    return value.data.dtype.kind not in "biuOc"
+
+
+def _parts(value: Value) -> list[Value]:
+    return [Value(np.asarray(part), value.poison) for part in (value.data.real, value.data.imag)]
 
 
 def wrong_lanes(before: Value, after: Value, leeway: Leeway = EXACT) -> np.ndarray:
     """Where `after` does not refine a value of the same shape. Anything refines poison."""
+    if before.data.dtype.kind == "c":
+        wrong = [wrong_lanes(*pair, leeway) for pair in zip(_parts(before), _parts(after))]
+        return np.asarray(wrong[0] | wrong[1])
     if is_float(before):
         with np.errstate(all="ignore"):
             want, got = before.data.astype(np.float64), after.data.astype(np.float64)
