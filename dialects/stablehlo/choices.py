@@ -12,7 +12,6 @@ from eqopt.dialects.common.numeric import booleans, work
 from eqopt.dialects.stablehlo.common import (
     BOOLEAN,
     COMPLEX,
-    DIALECT,
     FLOAT,
     SIGNED,
     UNSIGNED,
@@ -23,15 +22,26 @@ from eqopt.dialects.stablehlo.common import (
     record,
     require,
 )
-from eqopt.dialects.stablehlo.elementwise import by_role, maximum, minimum
+from eqopt.dialects.stablehlo.elementwise import in_arith, maximum, minimum
 from eqopt.dialects.stablehlo.kernels import as_numbers, converted, total_order
 from eqopt.dialects.stablehlo.layout import broadcast_in_dim
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.attributes import enum
+from eqopt.egraph.terms.elementwise import CONVERSIONS, conversion, own_operator, performs
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, OpState, Signature
-from eqopt.egraph.terms.types import I1, INDEX, Type, Unfit
+from eqopt.egraph.terms.types import I1, INDEX, Type
 from eqopt.egraph.terms.values import Unsupported, Value, dtype_of, wrap
+
+
+def _by_role(head: Head, *operands: Node) -> Node:
+    """A float saturates as an integer, which no op of `arith` does."""
+    role = roles.role_of(head, roles.Elementwise)
+    op = role and not role.operator.startswith("fpto") and getattr(arith, role.operator, None)
+    if not role or not op:
+        raise Unsupported(f"{head.op} on {head.inputs[0].element}")
+    return in_arith(op, head, operands, **({"predicate": role.predicate} if role.predicate else {}))
+
 
 # compare: `total_order` stands for `compare_type`, which otherwise follows from the elements.
 
@@ -85,7 +95,7 @@ compare = record(
     infer=_compared,
     work=work(1),
     lanes=2,
-    scalar=by_role,
+    scalar=_by_role,
     commutes=lambda head: head["direction"] in ("EQ", "NE"),
     attrs={
         "direction": enum("#stablehlo<comparison_direction {}>").called("comparison_direction"),
@@ -97,15 +107,22 @@ compare = record(
 )
 
 
-@roles.plays(roles.Elementwise, compare)
-def _comparison(head: Head) -> roles.Elementwise | None:
+def _comparison(head: Head) -> roles.Elementwise:
     kind, relation = kind_of(head.inputs[0]), head["direction"].lower()
     if kind == COMPLEX or head["total_order"]:
-        return None
+        return own_operator(head)
     if kind == FLOAT:
         return roles.Elementwise("cmpf", "une" if relation == "ne" else f"o{relation}")
     sign = "" if relation in ("eq", "ne") else "s" if kind == SIGNED else "u"
     return roles.Elementwise("cmpi", sign + relation)
+
+
+performs(
+    compare,
+    ("cmpf", "cmpi", compare.name),
+    _comparison,
+    attributes=lambda role: {"direction": role.predicate[-2:].upper()} if role.predicate else {},
+)
 
 
 # select and clamp: an operand that is one element for all lanes is read as its broadcast.
@@ -143,10 +160,10 @@ select = record(
     infer=_selected,
     work=work(1),
     lanes=3,
-    scalar=by_role,
+    scalar=_by_role,
     read=_spread_scalars,
 )
-roles.plays(roles.Elementwise, select)(lambda _: roles.Elementwise("select"))
+performs(select, ["select"], lambda _: roles.Elementwise("select"))
 
 
 def _clamped(inputs: Types, _: Attrs) -> Type:
@@ -171,6 +188,11 @@ clamp = record(
     lanes=3,
     read=_spread_scalars,
 )
+performs(
+    clamp,
+    ("clamp", clamp.name),
+    lambda head: own_operator(head) if head.type.is_complex else roles.Elementwise("clamp"),
+)
 
 
 def _sample_convert(rng: Random, type_: Type) -> Signature:
@@ -186,25 +208,14 @@ convert = record(
     accepts=lambda head: head.type.dims == head.inputs[0].dims,
     work=work(1),
     lanes=1,
-    scalar=by_role,
+    scalar=_by_role,
 )
-
-
-@roles.plays(roles.Elementwise, convert)
-def _conversion(head: Head) -> roles.Elementwise | None:
-    """A float saturates as an integer, and a boolean tests for zero: `arith` has neither."""
-    source, target = head.inputs[0], head.type
-    before, after = kind_of(source), kind_of(target)
-    if COMPLEX in (before, after) or after == BOOLEAN or source.element is target.element:
-        return None
-    widens, narrows = source.width < target.width, source.width > target.width
-    if before == FLOAT:
-        name = ("extf" if widens else "truncf" if narrows else "convertf") * (after == FLOAT)
-    elif after == FLOAT:
-        name = "sitofp" if before == SIGNED else "uitofp"
-    else:
-        name = ("extsi" if before == SIGNED else "extui") if widens else "trunci" * narrows
-    return roles.Elementwise(name, element=target.element) if name else None
+performs(
+    convert,
+    (*CONVERSIONS, convert.name),
+    lambda head: conversion(head.inputs[0], head.type) or own_operator(head),
+    total=True,
+)
 
 
 def _reinterpreted(source: Type, element: Type) -> Type:
@@ -249,16 +260,3 @@ bitcast_convert = record(
     accepts=lambda head: head.type is _reinterpreted(head.inputs[0], head.type.element),
     work=work(1),
 )
-
-
-@roles.spells(roles.Elementwise, DIALECT)
-def _spell(role: roles.Elementwise, like: Head, *operands: Node) -> Node:
-    if role.element is not None:
-        node = make(convert, operands, operands[0].type.with_element(role.element))
-    elif role.predicate is not None:
-        node = make(compare, operands, direction=role.predicate[-2:].upper())
-    else:
-        node = make(select, operands)
-    if roles.role_of(node.head, roles.Elementwise) != role:
-        raise Unfit(f"no op plays {role}")
-    return node

@@ -11,6 +11,7 @@ import numpy as np
 
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.attributes import LITERAL, Attr, dense_array, integer
+from eqopt.egraph.terms.elementwise import holds_constants
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, Op, Signature, no_work
 from eqopt.egraph.terms.types import (
@@ -26,6 +27,7 @@ from eqopt.egraph.terms.types import (
     I64,
     Type,
     Unfit,
+    complex_of,
     erases,
     scalar,
     tensor_of,
@@ -50,7 +52,7 @@ EXAMPLES = {
     SIGNED: (I32, I32, I8, I16, I64),
     UNSIGNED: (scalar("ui8"), scalar("ui32")),
     FLOAT: (F32, F32, F32, F16, BF16, F64),
-    COMPLEX: (),
+    COMPLEX: (complex_of(F32),),
 }
 KINDS = tuple(EXAMPLES)
 INTEGERS = (SIGNED, UNSIGNED)
@@ -260,11 +262,4 @@ def constant_of(type_: Type, numbers: Any) -> Node:
     return make(constant, value=Literal.of(type_, numbers))
 
 
-@roles.plays(roles.Constant, constant)
-def _constant_role(head: Head) -> roles.Constant:
-    return roles.Constant(head["value"])
-
-
-@roles.spells(roles.Constant, DIALECT)
-def _spell_constant(role: roles.Constant, like: Head) -> Node:
-    return make(constant, value=role.value)
+holds_constants(constant, DIALECT)

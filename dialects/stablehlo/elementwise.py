@@ -1,15 +1,14 @@
 """StableHLO's elementwise ops. Their operands have one shape: nothing stretches.
 
-An op plays `Elementwise` for the elements on which an `arith` or `math` op has its meaning.
-Integer division and shifts have none, since they are defined for every operand here.
+None gives poison: integer division and shifts have a result for every operand.
 """
 
 from __future__ import annotations
 
 import operator
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -33,32 +32,23 @@ from eqopt.dialects.stablehlo.common import (
     require,
 )
 from eqopt.dialects.stablehlo.kernels import in_doubles, on_complex
-from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.attributes import integer
+from eqopt.egraph.terms.elementwise import by_element, spell_by_table
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, Op, always
-from eqopt.egraph.terms.types import Type, Unfit, complex_of, scalar
+from eqopt.egraph.terms.types import Type, complex_of, scalar
 from eqopt.egraph.terms.values import Unsupported, Value
 
 Meaning = Op | Kernel
 """The scalar op that has the same meaning, or else a kernel."""
 
-PLAYERS: dict[str, list[Op]] = defaultdict(list)
-"""For each operator, the ops that may play it, the plainest first."""
+spell_by_table(DIALECT)
 
 
-def operator_of(op: Op) -> str:
-    return op.name.partition(".")[2]
-
-
-def by_role(head: Head, *operands: Node) -> Node:
-    """The `scalar` field of an op that plays `Elementwise`."""
-    role = roles.role_of(head, roles.Elementwise)
-    if role is None:
-        raise Unsupported(f"{head.op} on {head.inputs[0].element}")
-    op = getattr(arith, role.operator, None) or getattr(math, role.operator)
+def in_arith(op: Op, head: Head, operands: Sequence[Node], **attrs: Any) -> Node:
+    """One lane of `head`, as an op on signless scalars."""
     result = scalar(f"i{head.type.width}") if head.type.is_int else head.type.element
-    return make(op, operands, result, **({"predicate": role.predicate} if role.predicate else {}))
+    return make(op, operands, result, **attrs)
 
 
 def elementwise(
@@ -70,12 +60,16 @@ def elementwise(
     naturals: Meaning | None = None,
     floats: Meaning | None = None,
     complexes: Kernel | None = None,
+    operators: Mapping[str, str] = MappingProxyType({}),
     cost: int = 1,
     result: Callable[[Type], Type] = same_type,
     settings: Callable[[Random], Attrs] = lambda rng: {},
     **fields: Any,
 ) -> Op:
-    """An op on the kinds of elements for which it has a meaning."""
+    """An op on the kinds of elements for which it has a meaning.
+
+    It performs the operators of its scalar ops, and for a kernel those in `operators`.
+    """
     given = {BOOLEAN: bools, SIGNED: ints, UNSIGNED: naturals, FLOAT: floats, COMPLEX: complexes}
     meanings: Mapping[str, Meaning] = {kind: it for kind, it in given.items() if it is not None}
 
@@ -99,6 +93,11 @@ def elementwise(
     def sample(rng: Random, type_: Type) -> Draft:
         return (operand(rng, type_, tuple(meanings)),) * lanes, settings(rng)
 
+    def one_lane(head: Head, *operands: Node) -> Node:
+        if (twin := twins.get(kind_of(head.inputs[0]))) is None:
+            raise Unsupported(f"{head.op} on {head.inputs[0].element}")
+        return in_arith(twin, head, operands)
+
     twins = {kind: it for kind, it in meanings.items() if isinstance(it, Op)}
     op = record(
         name,
@@ -109,14 +108,11 @@ def elementwise(
         work=work(cost),
         lanes=lanes,
         exact=is_exact,
-        scalar=by_role if twins else None,
+        scalar=one_lane if twins else None,
         **fields,
     )
-    if twins:
-        played = {kind: roles.Elementwise(operator_of(twin)) for kind, twin in twins.items()}
-        roles.plays(roles.Elementwise, op)(lambda head: played.get(kind_of(head.inputs[0])))
-        for role in dict.fromkeys(played.values()):
-            PLAYERS[role.operator].append(op)
+    played = {kind: twin.name.partition(".")[2] for kind, twin in twins.items()} | dict(operators)
+    by_element(op, *map(played.get, (FLOAT, SIGNED, UNSIGNED, BOOLEAN)), total=True)
     return op
 
 
@@ -130,6 +126,10 @@ def _plain(function: Kernel) -> Kernel:
 def _on_bits(name: str, lanes: int, meaning: Meaning, **fields: Any) -> Op:
     """An op to which the sign makes no difference."""
     return elementwise(name, lanes, ints=meaning, naturals=meaning, **fields)
+
+
+def _integers(signed: str, unsigned: str | None = None) -> dict[str, str]:
+    return {SIGNED: signed, UNSIGNED: unsigned or signed}
 
 
 def _dear(name: str, floats: Meaning, complexes: Kernel, lanes: int = 1, cost: int = 16) -> Op:
@@ -154,7 +154,13 @@ def _real_type(type_: Type) -> Type:
 and_ = _on_bits("and", 2, arith.andi, bools=arith.andi, commutes=always)
 or_ = _on_bits("or", 2, arith.ori, bools=arith.ori, commutes=always)
 xor = _on_bits("xor", 2, arith.xori, bools=arith.xori, commutes=always)
-not_ = _on_bits("not", 1, _plain(operator.invert), bools=_plain(operator.invert))
+not_ = _on_bits(
+    "not",
+    1,
+    _plain(operator.invert),
+    bools=_plain(operator.invert),
+    operators={**_integers("noti"), BOOLEAN: "noti"},
+)
 
 add = _on_bits(
     "add",
@@ -177,14 +183,32 @@ multiply = _on_bits(
     commutes=always,
 )
 divide = _on_bits(
-    "divide", 2, kernels.divide, floats=arith.divf, complexes=on_complex(operator.truediv), cost=8
+    "divide",
+    2,
+    kernels.divide,
+    floats=arith.divf,
+    complexes=on_complex(operator.truediv),
+    operators=_integers("divsi", "divui"),
+    cost=8,
 )
-remainder = _on_bits("remainder", 2, kernels.remainder, floats=arith.remf, cost=16)
+remainder = _on_bits(
+    "remainder",
+    2,
+    kernels.remainder,
+    floats=arith.remf,
+    operators=_integers("remsi", "remui"),
+    cost=16,
+)
 power = _on_bits(
     "power", 2, kernels.power, floats=math.powf, complexes=on_complex(np.power), cost=32
 )
 negate = _on_bits(
-    "negate", 1, _plain(operator.neg), floats=arith.negf, complexes=_plain(operator.neg)
+    "negate",
+    1,
+    _plain(operator.neg),
+    floats=arith.negf,
+    complexes=_plain(operator.neg),
+    operators=_integers("negi"),
 )
 
 
@@ -223,9 +247,13 @@ sign = elementwise(
     complexes=on_complex(lambda z: np.where(z == 0, z, z / np.abs(z))),
 )
 
-shift_left = _on_bits("shift_left", 2, kernels.shift_left)
-shift_right_arithmetic = _on_bits("shift_right_arithmetic", 2, kernels.shift_right_arithmetic)
-shift_right_logical = _on_bits("shift_right_logical", 2, kernels.shift_right_logical)
+shift_left = _on_bits("shift_left", 2, kernels.shift_left, operators=_integers("shli"))
+shift_right_arithmetic = _on_bits(
+    "shift_right_arithmetic", 2, kernels.shift_right_arithmetic, operators=_integers("shrsi")
+)
+shift_right_logical = _on_bits(
+    "shift_right_logical", 2, kernels.shift_right_logical, operators=_integers("shrui")
+)
 count_leading_zeros = _on_bits("count_leading_zeros", 1, math.ctlz)
 popcnt = _on_bits("popcnt", 1, math.ctpop)
 
@@ -267,15 +295,3 @@ imag = elementwise(
     "imag", 1, floats=_plain(np.zeros_like), complexes=_plain(np.imag), result=_real_type
 )
 complex = elementwise("complex", 2, floats=kernels.paired, result=complex_of)
-
-
-@roles.spells(roles.Elementwise, DIALECT)
-def _spell(role: roles.Elementwise, like: Head, *operands: Node) -> Node:
-    for op in PLAYERS.get(role.operator, ()):
-        try:
-            node = make(op, operands)
-        except Unfit:
-            continue
-        if roles.role_of(node.head, roles.Elementwise) == role:
-            return node
-    raise Unfit(f"no op plays {role}")

@@ -1,0 +1,1 @@
+"""What StableHLO modules need around the optimiser: their calls opened, their containers read."""
