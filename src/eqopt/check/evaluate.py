@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eqopt.check import control, memory, structured, vectors
 from eqopt.check.choices import Choices
+from eqopt.check.handlers import handlers
 from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
 from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
 from eqopt.egraph.terms.types import Unfit
 from eqopt.egraph.terms.values import TooLarge, Undefined, Value
-
-_HANDLERS = {**control.HANDLERS, **memory.HANDLERS, **structured.HANDLERS, **vectors.HANDLERS}
 
 RETURNED, UNDEFINED, ABORTED, EXHAUSTED, UNSUPPORTED = (
     "returns",
@@ -47,7 +45,7 @@ class Outcome:
 
 def unknown_steps(program: Program, name: Name) -> list[Step]:
     """The ops without a meaning that a function may come to, whether or not a run does."""
-    machine = Machine(program, _HANDLERS)
+    machine = Machine(program, handlers())
     return [step for step in program.reachable_steps(name) if not machine.knows(step)]
 
 
@@ -58,7 +56,7 @@ def evaluate(
     limit: int = MOST_STEPS,
     choices: Choices | None = None,
 ) -> Outcome:
-    machine = Machine(program, _HANDLERS, limit, choices)
+    machine = Machine(program, handlers(), limit, choices)
     outcome = Outcome(RETURNED, events=machine.events, visited=machine.visited)
 
     def end(ending: str, reason: object) -> None:

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.handlers import executes
 from eqopt.check.indexing import map_of, within
-from eqopt.check.machine import Frame, Handler, Machine, numbers
+from eqopt.check.machine import Frame, Machine, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
 from eqopt.dialects.vector.reductions import combiner
@@ -75,6 +76,9 @@ def _lanes(step: Step, buffer: Buffer, shape: tuple[int, ...], operands: list[Va
     return _tile(step, buffer, shape, at, rest[0] if rest else None)
 
 
+@executes(
+    "vector.load", "vector.maskedload", "vector.expandload", "vector.gather", "vector.transfer_read"
+)
 def _load(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     source, *rest = map(numbers, operands)
     buffer = source if isinstance(source, Buffer) else Buffer.holding(source)
@@ -87,6 +91,13 @@ def _load(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Se
     return [result.read()]
 
 
+@executes(
+    "vector.store",
+    "vector.maskedstore",
+    "vector.compressstore",
+    "vector.scatter",
+    "vector.transfer_write",
+)
 def _store(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     rest = list(map(numbers, operands))
     value = rest.pop(0 if step.name in ("vector.store", "vector.transfer_write") else -1)
@@ -97,6 +108,7 @@ def _store(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> S
     return [buffer.read()] if step.results else []
 
 
+@executes("vector.contract")
 def _contract(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     """Products are rounded, then combined into the accumulator in order."""
     type_ = step.results[0].type
@@ -125,6 +137,7 @@ def _contract(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -
     return [total]
 
 
+@executes("vector.mask")
 def _mask(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     mask, *passed = operands
     *body, last = step.body.steps
@@ -134,7 +147,7 @@ def _mask(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Se
     if not body:
         results = [frame[node] for node in last.operands]
     elif body[0].name in ("vector.transfer_read", "vector.transfer_write"):
-        access = HANDLERS[body[0].name]
+        access = machine.handlers[body[0].name]
         results = list(
             access(machine, body[0], frame, [*(frame[n] for n in body[0].operands), mask])
         )
@@ -145,17 +158,3 @@ def _mask(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Se
             raise Unsupported("a mask in another shape than the result")
         return [moved(lambda on, off: np.where(_active(mask), on, off), results[0], passed[0])]
     return results
-
-
-HANDLERS: dict[str, Handler] = {
-    **{
-        f"vector.{n}": _load
-        for n in ("load", "maskedload", "expandload", "gather", "transfer_read")
-    },
-    **{
-        f"vector.{n}": _store
-        for n in ("store", "maskedstore", "compressstore", "scatter", "transfer_write")
-    },
-    "vector.contract": _contract,
-    "vector.mask": _mask,
-}
