@@ -8,14 +8,16 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from eqopt.check.handlers import executes
 from eqopt.check.indexing import map_of, mixed, window
-from eqopt.check.machine import Frame, Handler, Machine, integer, is_true, numbers
+from eqopt.check.machine import Frame, Machine, integer, is_true, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Event, Held, observed
 from eqopt.dialects.affine.maps import AffineMap
 from eqopt.egraph.terms.values import Undefined, Value, moved
 
 
+@executes("func.call")
 def _call(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     name = (*step.scope, step.attributes["callee"].value)
     if machine.program.has_body(name):
@@ -23,28 +25,33 @@ def _call(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Se
     return machine.leave(step, f"@{name[-1]}", operands)
 
 
+@executes("cf.assert")
 def _assert(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     if not is_true(operands[0]):
         raise Aborted(step.attributes["msg"].value)
     return []
 
 
+@executes("vector.print")
 def _print(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     if operands:
         machine.events.append(Event(step.name, [observed(operands[0])], is_call=True))
     return []
 
 
+@executes("scf.if", "tosa.cond_if")
 def _if(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     region = step.regions[0 if is_true(operands[0]) else 1]
     return machine.run(region, frame, operands[1:]) if region else []
 
 
+@executes("scf.index_switch")
 def _switch(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     cases, number = list(step.attributes["cases"]), operands[0].index()
     return machine.run(step.regions[cases.index(number) + 1 if number in cases else 0], frame)
 
 
+@executes("memref.alloca_scope", "scf.execute_region")
 def _once(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     return machine.run(step.regions[0], frame)
 
@@ -68,6 +75,7 @@ def _repeat(
     return carried
 
 
+@executes("scf.for")
 def _for(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     bounds = [value.index() for value in operands[:3]]
     if "unsignedCmp" in step.attributes:
@@ -75,6 +83,7 @@ def _for(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Seq
     return _repeat(machine, step, frame, bounds, operands[3:])
 
 
+@executes("affine.for")
 def _affine_for(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     lower, upper = (map_of(step.attributes[f"{end}BoundMap"]) for end in ("lower", "upper"))
     split = len(operands) - len(step.results)
@@ -84,6 +93,7 @@ def _affine_for(machine: Machine, step: Step, frame: Frame, operands: list[Any])
     return _repeat(machine, step, frame, bounds, operands[split:])
 
 
+@executes("affine.if")
 def _affine_if(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     variables, constraints = str(step.attributes["condition"])[len("affine_set<") :].split(" : ")
     relations = re.findall(r"[>=]=", constraints)
@@ -94,6 +104,7 @@ def _affine_if(machine: Machine, step: Step, frame: Frame, operands: list[Any]) 
     return machine.run(region, frame) if region else []
 
 
+@executes("scf.while", "tosa.while_loop")
 def _while(machine: Machine, step: Step, frame: Frame, carried: list[Any]) -> Sequence[Held]:
     while True:
         condition, *passed = machine.run(step.regions[0], frame, carried)
@@ -104,6 +115,7 @@ def _while(machine: Machine, step: Step, frame: Frame, carried: list[Any]) -> Se
         carried = machine.run(step.regions[1], frame, passed)
 
 
+@executes("scf.parallel")
 def _parallel(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     rank = len(step.body.arguments)
     bounds = [[value.index() for value in operands[i * rank :][:rank]] for i in range(3)]
@@ -122,6 +134,7 @@ def _insert(step: Step, source: Value, output: Buffer, dynamic: list[Value]) -> 
     output.write(moved(lambda data: data.reshape(target.shape), source), where)
 
 
+@executes("scf.forall")
 def _forall(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     rest = iter(operands)
     bounds = [mixed(step, f"static{name}", rest) for name in ("LowerBound", "UpperBound", "Step")]
@@ -135,22 +148,3 @@ def _forall(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> 
             source, _, *dynamic = (frame[node] for node in insert.operands)
             _insert(insert, source, outputs[insert.operands[1]], dynamic)
     return [output.read() for output in outputs.values()]
-
-
-HANDLERS: dict[str, Handler] = {
-    "affine.for": _affine_for,
-    "affine.if": _affine_if,
-    "cf.assert": _assert,
-    "func.call": _call,
-    "memref.alloca_scope": _once,
-    "scf.execute_region": _once,
-    "scf.for": _for,
-    "scf.forall": _forall,
-    "scf.if": _if,
-    "scf.index_switch": _switch,
-    "scf.parallel": _parallel,
-    "scf.while": _while,
-    "tosa.cond_if": _if,
-    "tosa.while_loop": _while,
-    "vector.print": _print,
-}

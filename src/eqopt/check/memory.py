@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.handlers import executes
 from eqopt.check.indexing import map_of, mixed, window, within
-from eqopt.check.machine import Frame, Handler, Machine, integer, numbers
+from eqopt.check.machine import Frame, Machine, integer, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
 from eqopt.egraph.terms.types import DYNAMIC, Type
 from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison
 from eqopt.frontend.bindings import ir
 
-HANDLERS: dict[str, Handler] = {}
 Meaning = Callable[..., "Held | None"]
 
 
@@ -23,11 +23,11 @@ def _means(*names: str) -> Callable[[Meaning], Meaning]:
     """Register `meaning(machine, step, *operands)`, which gives the op's result if it has one."""
 
     def register(meaning: Meaning) -> Meaning:
+        @executes(*names)
         def handler(machine: Machine, step: Step, _: Frame, operands: list[Any]) -> list[Held]:
             result = meaning(machine, step, *map(numbers, operands))
             return [result] if result is not None and step.results else []
 
-        HANDLERS.update(dict.fromkeys(names, handler))
         return meaning
 
     return register
