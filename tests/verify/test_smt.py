@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from eqopt.dialects import records
+from eqopt.egraph.terms.formulas import formula_of
 from eqopt.egraph.terms.nodes import leaf, make
 from eqopt.egraph.terms.types import scalar
 from eqopt.egraph.terms.values import Unsupported
@@ -17,16 +18,26 @@ z3 = pytest.importorskip("z3", reason="needs the 'verify' extra")
 from eqopt.verify import smt  # noqa: E402
 
 HINTS = [scalar(name) for name in ("i1", "i8", "i32", "i64", "index", "f16", "bf16", "f32", "f64")]
+WITHOUT_FORMULA = ("tosa.table", "stablehlo.remainder")
+
+
+def is_exact(op):
+    """Where libraries round differently, z3 has an unknown function."""
+    inputs, attrs, type_ = sampled(Random(0), op, scalar("f32")) or ((), {}, None)
+    return type_ is None or op.exact(make(op, map(leaf, inputs), type_, **attrs).head)
+
+
 OPS = [
     op
     for op in records().values()
-    if op.name in smt.MEANINGS
-    or (op.scalar and op.name != "tosa.table" and op.exact.__name__ != "never")
+    if formula_of(op) or (op.scalar and op.name not in WITHOUT_FORMULA and is_exact(op))
 ]
 
 
-def test_every_meaning_has_a_record():
-    assert set(smt.MEANINGS) <= set(records())
+def test_each_dialects_formulas_are_found():
+    assert {"arith.addi", "index.cmp", "index.castu", "math.fma", "ub.poison"} <= set(
+        map(repr, OPS)
+    )
 
 
 @pytest.mark.parametrize("op", OPS, ids=repr)

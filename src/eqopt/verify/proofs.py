@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 import z3
 
+from eqopt.dialects.common.formulas import Lane
 from eqopt.egraph.language.laws import Records, Rule
+from eqopt.egraph.terms.formulas import formula_of
 from eqopt.egraph.terms.nodes import Node, postorder
 from eqopt.egraph.terms.types import F16, Type, Unfit
 from eqopt.egraph.terms.values import Value
 from eqopt.verify.cases import FLOATS, INTEGERS, Cases, Endless
 from eqopt.verify.samples import Sampler
 from eqopt.verify.search import Instance, instances_of
-from eqopt.verify.smt import MEANINGS, Lane, Translation, has_meaning, lane_body, value_in
+from eqopt.verify.smt import Translation, has_meaning, lane_body, value_in
 from eqopt.verify.trials import Trial
 
 # In z3's own units of work, which unlike seconds are the same on every machine.
@@ -190,7 +192,7 @@ def _outline(instance: Instance) -> Hashable:
         element = 64 if node.type.is_index or node.type.element.text == "i64" else node.type.element
         defaults = node.op.all_defaults.items()
         settings = sorted(item for item in node.attrs.items() if item not in defaults)
-        what: Any = (MEANINGS.get(node.op.name, node.op), *settings)
+        what: Any = (formula_of(node.op) or node.op, *settings)
         if node.literal is not None and node.literal.is_splat:
             what = repr(node.literal.scalar)
         elif node.literal is not None:
