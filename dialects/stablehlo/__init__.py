@@ -4,6 +4,15 @@ from eqopt.dialects.stablehlo import layout_roles  # noqa: F401
 from eqopt.dialects.stablehlo.choices import bitcast_convert, clamp, compare, convert, select
 from eqopt.dialects.stablehlo.common import constant
 from eqopt.dialects.stablehlo.contractions import dot_general
+from eqopt.dialects.stablehlo.dynamic import (
+    dynamic_broadcast_in_dim,
+    dynamic_gather,
+    dynamic_iota,
+    dynamic_pad,
+    dynamic_reshape,
+    get_dimension_size,
+    real_dynamic_slice,
+)
 from eqopt.dialects.stablehlo.elementwise import (
     abs,
     add,
@@ -48,6 +57,7 @@ from eqopt.dialects.stablehlo.elementwise import (
     tanh,
     xor,
 )
+from eqopt.dialects.stablehlo.indexing import dynamic_slice, dynamic_update_slice, gather, scatter
 from eqopt.dialects.stablehlo.layout import (
     broadcast_in_dim,
     concatenate,
@@ -58,7 +68,10 @@ from eqopt.dialects.stablehlo.layout import (
     slice,
     transpose,
 )
+from eqopt.dialects.stablehlo.linear_algebra import cholesky, fft, triangular_solve
 from eqopt.dialects.stablehlo.reductions import reduce
+from eqopt.dialects.stablehlo.sorting import map_, sort
+from eqopt.dialects.stablehlo.windows import convolution, reduce_window, select_and_scatter
 
 __all__ = [
     "abs",
@@ -69,25 +82,38 @@ __all__ = [
     "broadcast_in_dim",
     "cbrt",
     "ceil",
+    "cholesky",
     "clamp",
     "compare",
     "complex",
     "concatenate",
     "constant",
     "convert",
+    "convolution",
     "cosine",
     "count_leading_zeros",
     "divide",
     "dot_general",
+    "dynamic_broadcast_in_dim",
+    "dynamic_gather",
+    "dynamic_iota",
+    "dynamic_pad",
+    "dynamic_reshape",
+    "dynamic_slice",
+    "dynamic_update_slice",
     "exponential",
     "exponential_minus_one",
+    "fft",
     "floor",
+    "gather",
+    "get_dimension_size",
     "imag",
     "iota",
     "is_finite",
     "log",
     "log_plus_one",
     "logistic",
+    "map_",
     "maximum",
     "minimum",
     "multiply",
@@ -98,25 +124,31 @@ __all__ = [
     "popcnt",
     "power",
     "real",
+    "real_dynamic_slice",
     "reduce",
     "reduce_precision",
+    "reduce_window",
     "remainder",
     "reshape",
     "reverse",
     "round_nearest_afz",
     "round_nearest_even",
     "rsqrt",
+    "scatter",
     "select",
+    "select_and_scatter",
     "shift_left",
     "shift_right_arithmetic",
     "shift_right_logical",
     "sign",
     "sine",
     "slice",
+    "sort",
     "sqrt",
     "subtract",
     "tan",
     "tanh",
     "transpose",
+    "triangular_solve",
     "xor",
 ]

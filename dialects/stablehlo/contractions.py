@@ -34,7 +34,7 @@ from eqopt.dialects.stablehlo.common import (
 )
 from eqopt.dialects.stablehlo.elementwise import add
 from eqopt.dialects.stablehlo.kernels import converted
-from eqopt.dialects.stablehlo.layout import transpose
+from eqopt.dialects.stablehlo.layout import reshape, transpose
 from eqopt.dialects.stablehlo.reductions import reduce
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.attributes import TEXT, Attr
@@ -207,7 +207,11 @@ def _without_lone_sums(x: Node, labels: Axes, wanted: Axes) -> tuple[Node, Axes]
     """Sum the axes whose labels are not wanted elsewhere."""
     require(len(set(labels)) == len(labels) == x.type.rank, "a diagonal")
     lone = tuple(axis for axis, label in enumerate(labels) if label not in wanted)
-    if lone:
+    if lone and set(picked(x.type.dims, lone)) == {1} and x.type.is_static:
+        x = make(
+            reshape, [x], x.type.with_shape(picked(x.type.dims, other_axes(len(labels), *lone)))
+        )
+    elif lone:
         x = make(reduce, [x], axes=lone, operator="addf" if x.type.is_float else "addi")
     return x, tuple(label for label in labels if label in wanted)
 

@@ -7,11 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from eqopt.dialects.stablehlo.choices import compare
 from eqopt.dialects.stablehlo.common import RETURN, Types, require, scalar_of
 from eqopt.egraph.terms.bodies import Body
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make
 from eqopt.egraph.terms.ops import Op
-from eqopt.egraph.terms.types import Type
+from eqopt.egraph.terms.types import I1, Type, tensor_of
 from eqopt.egraph.terms.values import Unsupported, Value, moved
 
 
@@ -19,6 +20,20 @@ def body_of(op: Op, type_: Type) -> Body:
     """The body that applies a binary op to two elements of a tensor."""
     args = [leaf(scalar_of(type_)), leaf(scalar_of(type_))]
     return Body.of(args, [make(op, args)], RETURN)
+
+
+def replacing(type_: Type) -> Body:
+    """The body that gives its second argument."""
+    args = [leaf(scalar_of(type_)), leaf(scalar_of(type_))]
+    return Body.of(args, args[1:], RETURN)
+
+
+def comparing(direction: str, inputs: Sequence[Type], total_order: bool = False) -> Body:
+    """The body that orders by the first input."""
+    args = [leaf(scalar_of(x)) for x in inputs for _ in range(2)]
+    return Body.of(
+        args, [make(compare, args[:2], direction=direction, total_order=total_order)], RETURN
+    )
 
 
 def sole_step(body: Body) -> Node | None:
@@ -43,6 +58,12 @@ def require_combines(body: Body, inputs: Sequence[Type]) -> None:
     """The body takes two elements of each input, all the first ones first, and gives one."""
     scalars = tuple(map(scalar_of, inputs))
     require(tuple(arg.type for arg in body.args) == scalars * 2 and body.result_types == scalars)
+
+
+def require_compares(body: Body, inputs: Sequence[Type]) -> None:
+    """The body takes two elements of each input, pair by pair, and gives a boolean."""
+    require([arg.type for arg in body.args] == [scalar_of(x) for x in inputs for _ in range(2)])
+    require(body.result_types == (tensor_of((), I1),))
 
 
 def work_of(body: Body) -> int:
