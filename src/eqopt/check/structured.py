@@ -15,8 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.handlers import executes
 from eqopt.check.indexing import applied, map_of, mixed, within
-from eqopt.check.machine import ELEMENTS_PER_STEP, Frame, Handler, Machine, numbers
+from eqopt.check.machine import ELEMENTS_PER_STEP, Frame, Machine, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Held
 from eqopt.dialects.affine.maps import AffineMap, Sum
@@ -155,6 +156,7 @@ def _over_grid(machine: Machine, value: Value, map_: AffineMap, grid: tuple[int,
     return moved(view, value)
 
 
+@executes("linalg.generic")
 def _structured(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     maps = _indexing_maps(step)
     values = [held.read() if isinstance(held, Buffer) else numbers(held) for held in operands]
@@ -225,6 +227,7 @@ def _target(buffer: Buffer, map_: AffineMap, point: tuple[Any, ...]) -> Buffer:
     return buffer.view(lambda data: data[where].transpose(order))
 
 
+@executes("linalg.index")
 def _index(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     return [Value(np.asarray(frame[_POINT][step.attributes["dim"].value], np.int64))]
 
@@ -246,6 +249,7 @@ def _fill_in(machine: Machine, step: Step, frame: Frame, result: Buffer, gaps: n
     return result.read()
 
 
+@executes("tensor.generate")
 def _generate(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     type_, sizes = step.results[0].type, iter(operands)
     shape = tuple(next(sizes).index() if extent == DYNAMIC else extent for extent in type_.dims)
@@ -254,6 +258,7 @@ def _generate(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -
     return [_fill_in(machine, step, frame, result, np.ones(shape, bool))]
 
 
+@executes("tensor.pad")
 def _pad(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     source, amounts = numbers(operands[0]), iter(operands[1:])
     low, high = mixed(step, "static_low", amounts), mixed(step, "static_high", amounts)
@@ -266,11 +271,3 @@ def _pad(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Seq
     result.write(source, inside)
     gaps[inside] = False
     return [_fill_in(machine, step, frame, result, gaps)]
-
-
-HANDLERS: dict[str, Handler] = {
-    "linalg.generic": _structured,
-    "linalg.index": _index,
-    "tensor.generate": _generate,
-    "tensor.pad": _pad,
-}
