@@ -5,13 +5,14 @@ from typing import Any
 
 from eqopt.egraph.language.laws import Law, Program, equal, improve, normal_form, rule
 from eqopt.egraph.language.patterns import ANY, OpClass, Var, computed, const, define, each
+from eqopt.egraph.language.role_patterns import Operators, role
 from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit
 from eqopt.egraph.terms.values import Literal
 
 __all__ = [
-    "ANY", "DYNAMIC", "Law", "Literal", "Node", "OpClass", "Program", "Type", "Unfit", "Var",
-    "computed", "const", "define", "each", "equal", "improve", "normal_form", "rule",
+    "ANY", "DYNAMIC", "Law", "Literal", "Node", "OpClass", "Operators", "Program", "Type", "Unfit",
+    "Var", "computed", "const", "define", "each", "equal", "improve", "normal_form", "role", "rule",
 ]  # fmt: skip
 
 

@@ -5,21 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from eqopt.egraph.terms.elementwise import performs, settings
+from eqopt.egraph.terms.elementwise import Rounded, performs, settings
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.ops import Attrs, Op
-from eqopt.egraph.terms.roles import Elementwise
+from eqopt.egraph.terms.roles import Elementwise, plays
 
 
 def perform_as(op: Op, operator: str) -> None:
-    def reader(head: Head) -> Elementwise | None:
-        if head.attrs.get("rounding") is not None:  # none of the operator's algebra need hold
-            return None
+    def role(head: Head) -> Elementwise:
         element = head.type.element if op.infer is None else None
         predicate = head.attrs.get("predicate")
         return Elementwise(operator, predicate, element, settings(head, "predicate"))
 
-    performs(op, [operator], reader, attributes=_predicate)
+    def unless_rounded(head: Head) -> Elementwise | None:
+        return role(head) if head.attrs.get("rounding") is None else None
+
+    performs(op, [operator], unless_rounded, attributes=_predicate)
+    plays(Rounded, op)(role)
 
 
 def _predicate(role: Elementwise) -> Attrs:

@@ -19,6 +19,8 @@ from eqopt.egraph.terms.values import Literal
 if TYPE_CHECKING:
     from random import Random
 
+_TRAITS = frozenset({"strict", "any_width"})
+
 
 def _like(twin: Op, name: str, result: Type = INDEX, **attrs: Any) -> Op:
     """The `arith` op without its flags, on scalars of type `index` alone."""
@@ -35,6 +37,7 @@ def _like(twin: Op, name: str, result: Type = INDEX, **attrs: Any) -> Op:
         name=f"index.{name}",
         check=check,
         attrs=attrs,
+        traits=_TRAITS,
         constant="index.constant" if result is INDEX else "arith.constant",
         sample=sample,
     )
@@ -83,6 +86,7 @@ def _cast(name: str, signed: bool) -> Op:
         _SCALARS,
         lambda before, after: before.is_index != after.is_index,
         ints.read_as(signed),
+        traits=_TRAITS,
     )
 
 

@@ -18,21 +18,26 @@ from eqopt.egraph.language.patterns import (
     Var,
     key_of,
 )
+from eqopt.egraph.language.role_patterns import OneOperator, Operators, idiom
 from eqopt.egraph.terms.builder import NUMBER, Spell, TermBuilder
+from eqopt.egraph.terms.elementwise import CONVERTING
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import Attrs, Op
-from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.uses import FLAGS, is_faithful, perform, stretches, use_of
 from eqopt.egraph.terms.values import Literal
 
 Env = dict[str, Any]
 CHECKS = "%%checks"
 """Where an `Env` keeps (expression, found) pairs, which wait until all variables are bound."""
+MATCHED = "%%matched"
+"""Where it keeps the nodes that patterns over roles have matched."""
 
 
 class Chosen(NamedTuple):
     """The op that a class stands for in a match, and what is carried along with it."""
 
-    head: Head
+    head: Any  # a `Head`, or for an operator its `Use`
     attrs: Attrs
     operands: tuple[Node, ...]
 
@@ -60,16 +65,16 @@ def bind(pattern: Any, node: Node, env: Env) -> Iterator[Env]:
             yield env
         return
 
-    op, operands = pattern.op, node.args
+    op, operands, seen = pattern.op, node.args, head
     if isinstance(op, OpClass):
-        if head.op not in op:
+        if (seen := op.view(node)) is None:
             return
-        if op.lanes:
-            operands = operands[: head.op.lanes]
+        if len(operands) > len(pattern.operands) or op.lanes:
+            operands = operands[: len(operands) - len(op.spare(pattern, head.op, len(operands)))]
     elif op is not head.op and (op is not CONSTANT or head.literal is None):
         return
     env = dict(env)
-    if not _bind_head(pattern, node, len(operands), env):
+    if not _bind_head(pattern, node, seen, len(operands), env):
         return
     yield from _bind_operands(pattern.operands, operands, env)
     if may_swap(pattern) and operands[1:] and operands[0] is not operands[1] and commutes(head):
@@ -89,8 +94,8 @@ def commutes(head: Head) -> bool:
         return False
 
 
-def _bind_head(pattern: Pattern, node: Node, arity: int, env: Env) -> bool:
-    head, op = node.head, pattern.op
+def _bind_head(pattern: Pattern, node: Node, head: Any, arity: int, env: Env) -> bool:
+    op = pattern.op
     if pattern.alias is not None:
         env[pattern.alias._name] = node
     if pattern.annotation is not None and not _bind_data(pattern.annotation, head.type, env):
@@ -103,20 +108,29 @@ def _bind_head(pattern: Pattern, node: Node, arity: int, env: Env) -> bool:
         ):
             return False
     if not isinstance(op, OpClass):
-        return all(
-            name in pattern.attrs or head.attrs[name] == default
-            for name, default in op.all_defaults.items()
-        )
+        return _has_defaults(pattern, head.attrs, op.all_defaults)
+    is_role = isinstance(op, Operators)
+    if is_role:
+        env[MATCHED] = (*env.get(MATCHED, ()), node)
+    if isinstance(op, OneOperator):
+        env.setdefault(key_of(op), Chosen(head, {}, ()))
+        return _has_defaults(pattern, head.attrs, FLAGS)
     carried = {name: value for name, value in head.attrs.items() if name not in pattern.attrs}
-    chosen = Chosen(head, carried, node.args[arity:])
+    chosen = Chosen(head, carried, () if is_role else node.args[arity:])
     if earlier := env.get(key_of(op)):
         if earlier.head.op is not head.op or earlier.operands != chosen.operands:
+            return False
+        if is_role and earlier.head.operator != head.operator:
             return False
         if any(earlier.attrs.get(name, value) != value for name, value in carried.items()):
             return False
         chosen = earlier._replace(attrs={**carried, **earlier.attrs})
     env[key_of(op)] = chosen
     return True
+
+
+def _has_defaults(pattern: Pattern, attrs: Attrs, defaults: Attrs) -> bool:
+    return all(name in pattern.attrs or attrs[name] == value for name, value in defaults.items())
 
 
 def _bind_data(wanted: Any, found: Any, env: Env) -> bool:
@@ -196,9 +210,66 @@ class _Within(NamedTuple):
 class Builder(TermBuilder):
     """Evaluates a rule's expressions for one match. Raises `Unfit` where it must not fire."""
 
-    def __init__(self, env: Env, spell: Spell) -> None:
+    def __init__(self, env: Env, spell: Spell, like: Head | None = None) -> None:
+        """Operators are spelled in the dialect of `like`."""
         super().__init__(spell)
-        self.env = env
+        self.env, self.like = env, like
+
+    def term(self, item: Any, type_: Type | None = None, *, is_root: bool = False) -> Node:
+        item = self._shallow(item)
+        if not isinstance(item, Pattern) or not isinstance(item.op, Operators):
+            return super().term(item, type_, is_root=is_root)
+        if item.annotation is not None:
+            type_ = self.value(item.annotation)
+        elif not is_root:
+            type_ = None
+        attrs = {name: self.value(value) for name, value in item.attrs.items()}
+        operands = self._lanes([self._shallow(part) for part in self._spliced(item.operands)])
+        try:
+            return self._performed(item.op, attrs, operands, type_)
+        except Unfit:
+            if spelled := idiom(Pattern(item.op, tuple(operands), attrs)):
+                return self.term(spelled, type_, is_root=True)
+            raise
+
+    def _performed(
+        self, ops: Operators, attrs: Attrs, operands: list[Node], type_: Type | None
+    ) -> Node:
+        if isinstance(ops, OneOperator):
+            operator, element = ops.performed, None
+        else:
+            chosen = self._lookup(key_of(ops))
+            operator, element = chosen.head.operator, chosen.head.role.element
+            attrs = {**chosen.attrs, **attrs}
+        if operator in CONVERTING:
+            element = type_ and type_.element
+        if self.like is None:
+            raise Unfit("there is no dialect to spell it in")
+        node = perform(operator, self.like, operands, type_, element, **attrs)
+        use = use_of(node.head)
+        if use and not ops.total and not is_faithful(use, node.args):
+            raise Unfit("the op has a result where the law has none")
+        return node
+
+    def _lanes(self, operands: list[Any]) -> list[Node]:
+        """A number stands for all lanes. Where operands stretch, one element is enough."""
+        operands = [self._as_number(item) for item in operands]
+        built = [None if self._needs_type(item) else self.term(item) for item in operands]
+        type_ = next((node.type for node in reversed(built) if node is not None), None)
+        if type_ and None in built and any(stretches(n.op) for n in self._matched):
+            type_ = type_.with_shape([1] * type_.rank)
+        return [node or self.term(item, type_) for node, item in zip(built, operands)]
+
+    def _as_number(self, item: Any) -> Any:
+        if isinstance(item, Pattern) and item.op is CONSTANT and item.annotation is None:
+            value = self.value(item.attrs["value"])
+            if isinstance(value, Literal) and not value.type.is_shaped:
+                return value.scalar if self.like and self.like.type.is_shaped else item
+        return item
+
+    @property
+    def _matched(self) -> tuple[Node, ...]:
+        return self.env.get(MATCHED, ())
 
     def value(self, item: Any) -> Any:
         item = self._lookup(item._name) if type(item) is Var else self._shallow(item)
@@ -218,7 +289,7 @@ class Builder(TermBuilder):
         if isinstance(item, OpClass):
             return self._lookup(key_of(item)).head
         if isinstance(item, _Within):
-            return Builder({**self.env, **item.row}, self.spell).value(item.expression)
+            return Builder({**self.env, **item.row}, self.spell, self.like).value(item.expression)
         if type(item) in (tuple, list):
             return tuple([self.value(part) for part in self._spliced(item)])
         if isinstance(item, slice):
@@ -240,7 +311,7 @@ class Builder(TermBuilder):
                     raise Unfit("runs of different lengths")
                 for row in zip(*columns):
                     env = {**self.env, **dict(zip(item.names, row))}
-                    yield Builder(env, self.spell).term(item.pattern)
+                    yield Builder(env, self.spell, self.like).term(item.pattern)
             else:
                 yield item
 

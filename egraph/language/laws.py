@@ -8,12 +8,13 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from eqopt.egraph.language.binding import CHECKS, Builder, Env, bind, same
+from eqopt.egraph.language.attribute_names import Misspelt, check_attributes
+from eqopt.egraph.language.binding import CHECKS, MATCHED, Builder, Env, bind, same
 from eqopt.egraph.language.patterns import (
     ANY,
     CONSTANT,
@@ -27,11 +28,14 @@ from eqopt.egraph.language.patterns import (
     key_of,
     pieces,
 )
+from eqopt.egraph.language.portability import carries_over, may_stretch_at_run_time
+from eqopt.egraph.language.role_patterns import OneOperator, Operators, readings
 from eqopt.egraph.terms.builder import Spell
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Node, make, postorder
 from eqopt.egraph.terms.ops import Op
-from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.uses import use_of
 from eqopt.egraph.terms.values import Literal, Undefined
 
 Records = Mapping[str, Op]
@@ -58,11 +62,17 @@ class Law:
     backwards: bool = False
     creates: bool = True
     backwards_if: tuple[Any, ...] = ()
+    reuses: bool = False
+    swamps: str = ""
 
     def __str__(self) -> str:
-        parts = [repr(part) for part in (self.left, self.right, *self.guards)]
+        parts = [text for part in (self.left, self.right, *self.guards) if (text := repr(part))]
         if not self.creates:
             parts.append("creates=False")
+        elif self.reuses:
+            parts.append("backwards='reusing'")
+        elif self.swamps:
+            parts.append(f"swamps={self.swamps!r}")
         elif self.verb == "equal" and not self.backwards:
             parts.append("backwards=False")
         parts += [f"backwards_if={guard!r}" for guard in self.backwards_if]
@@ -73,18 +83,36 @@ def equal(
     left: Any,
     right: Any,
     *guards: Any,
-    backwards: bool = True,
+    backwards: bool | str = True,
     backwards_if: Any = None,
     creates: bool = True,
+    swamps: str = "",
 ) -> Law:
-    """Both sides have the same type, value, poison and undefined behaviour."""
+    """Both sides have the same type, value, poison and undefined behaviour.
+
+    With `backwards="reusing"` it runs backwards only where the ops below the root of `left` exist.
+    `swamps` keeps it from running backwards, and says what was measured when it did.
+    """
+    if isinstance(backwards, str) and backwards != "reusing":
+        raise ValueError(f"backwards must be True, False or 'reusing', not {backwards!r}")
     limits = () if backwards_if is None else (backwards_if,)
-    return Law("equal", left, right, guards, backwards and creates, creates, limits)
+    both = bool(backwards) and creates and not swamps
+    return Law("equal", left, right, guards, both, creates, limits, backwards == "reusing", swamps)
 
 
 def improve(left: Any, right: Any, *guards: Any) -> Law:
     """`right` may stand in for `left`, but not the other way round."""
     return Law("improve", left, right, guards)
+
+
+class _CheckingBuilder(Builder):
+    """For users' rules, whose computed functions may give patterns that nobody has seen yet."""
+
+    def term(self, item: Any, type_: Type | None = None, *, is_root: bool = False) -> Node:
+        item = self._shallow(item)
+        if isinstance(item, Pattern) and item.attrs:
+            check_attributes(item)
+        return super().term(item, type_, is_root=is_root)
 
 
 class _Described:
@@ -96,6 +124,7 @@ class _Described:
         self.pack = pack
         self.family = family or Path(function.__code__.co_filename).stem
         self.builtin = function.__module__.startswith("eqopt.")
+        self.instances: list[RuleInstance] = []
 
     @property
     def reason(self) -> str:
@@ -103,6 +132,10 @@ class _Described:
 
     def __repr__(self) -> str:
         return self.name
+
+    def builder(self, env: Env, root: Node, records: Records) -> Builder:
+        kind = Builder if self.builtin else _CheckingBuilder
+        return kind(env, speller(root, records), root.head)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -116,7 +149,8 @@ class _Described:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == code.co_filename]
             place = f"{code.co_filename}:{lines[-1] if lines else code.co_firstlineno}"
-            cause = f"rule '{self.name}' raised {type(error).__name__}: {error}"
+            what = "" if isinstance(error, Misspelt) else f" raised {type(error).__name__}"
+            cause = f"rule '{self.name}'{what}: {error}"
             if not self.builtin:
                 raise EqoptError(f"{place}: error: {cause}") from error
             warnings.warn(f"{place}: warning: {cause}", RuleWarning, stacklevel=1)
@@ -138,6 +172,7 @@ class Rule(_Described):
         self.law = function(*map(Var, code.co_varnames[: code.co_argcount]))
         if not isinstance(self.law, Law) or not _is_matchable(self.law.left):
             raise TypeError(f"rule '{self.name}' must return equal or improve of an op pattern")
+        self.laws: tuple[Law, ...] = (self.law,)
 
     @property
     def verb(self) -> str:
@@ -146,19 +181,84 @@ class Rule(_Described):
     @cached_property
     def directions(self) -> tuple[Direction, ...]:
         """Forward, and backward too if the law allows it."""
+        if not self.builtin:
+            with self.blamed():
+                check_attributes((self.law.left, self.law.right, self.law.guards))
+        concerns = partial(self._leaves_to, None) if self.instances else None
+        return tuple(replace(direction, concerns=concerns) for direction in self.whole_law)
+
+    @property
+    def forward(self) -> tuple[Direction, ...]:
+        return tuple(direction for direction in self.directions if not direction.backward)
+
+    def _leaves_to(self, instance: RuleInstance | None, root: Node) -> bool:
+        return next((i for i in self.instances if i.covers(root)), None) is instance
+
+    @cached_property
+    def whole_law(self) -> tuple[Direction, ...]:
+        """The directions, with no part left to an instance."""
         law = self.law
-        forward = _plan(self, law.left, law.right, backward=False)
-        if forward is None:
+        found = [_plan(self, left, law.right, backward=False) for (left,) in readings(law.left)]
+        if None in found:
             code = self.function.__code__
             raise EqoptError(
                 f"{code.co_filename}:{code.co_firstlineno}: error: rule '{self.name}' uses a "
                 "variable, a class or ANY that its left-hand side does not bind"
             )
         if law.backwards and _is_matchable(law.right) and law.right.op is not CONSTANT:
-            backward = _plan(self, law.right, law.left, backward=True)
-            if backward is not None:
-                return forward, backward
-        return (forward,)
+            matched = (law.right, law.left) if law.reuses else (law.right,)
+            for right, *left in readings(*matched):
+                found.append(_plan(self, right, left[0] if left else law.left, backward=True))
+        return tuple(filter(None, found))
+
+
+class RuleInstance(Rule):
+    """A name for what some rules do in one dialect, or to some operators. It runs in their place.
+
+    Of several instances of a rule that cover a term, the first has it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        family: str,
+        rules: Sequence[Rule],
+        dialect: str | None = None,
+        operators: Sequence[str] = (),
+        when: Callable[[Node], bool] | None = None,
+    ) -> None:
+        _Described.__init__(self, rules[0].function, rules[0].pack, family)
+        self.name, self.rules, self.example = name, rules, {}
+        self.dialect, self.operators, self.when = dialect, operators, when
+        self.law, self.laws = rules[0].law, tuple(rule.law for rule in rules)
+        for general in rules:
+            general.instances.append(self)
+
+    @property
+    def reason(self) -> str:
+        scope = f" on {', '.join(self.operators)}" if self.operators else ""
+        scope += f" in `{self.dialect}`" if self.dialect else ""
+        names = ", ".join(f"`{rule.name}`" for rule in self.rules)
+        return f"An instance of {names}{scope}. {self.rules[0].reason}"
+
+    def covers(self, root: Node) -> bool:
+        if self.dialect is not None and root.op.name.partition(".")[0] != self.dialect:
+            return False
+        if self.operators and getattr(use_of(root.head), "operator", None) not in self.operators:
+            return False
+        return self.when is None or self.when(root)
+
+    @cached_property
+    def directions(self) -> tuple[Direction, ...]:
+        return tuple(
+            replace(direction, rule=self, concerns=partial(general._leaves_to, self))
+            for general in self.rules
+            for direction in general.whole_law
+        )
+
+    @cached_property
+    def whole_law(self) -> tuple[Direction, ...]:
+        return self.directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,8 +271,22 @@ class Direction:
     definitions: tuple[Define, ...]
     guards: tuple[Any, ...]
     target: Any
+    law: Law
+    concerns: Callable[[Node], bool] | None = None
+
+    def equates(self, root: Node) -> bool:
+        """Whether a result that keeps the operands is equal to `root`, and not just as good."""
+        return self.law.verb == "equal" and not (
+            self._over_roles and may_stretch_at_run_time(_ops_matched(self.sources[0], root))
+        )
+
+    @cached_property
+    def _over_roles(self) -> bool:
+        return any(isinstance(part.op, Operators) for part in _patterns(self.sources[0]))
 
     def bindings(self, roots: Sequence[Node]) -> list[Env]:
+        if self.concerns is not None and not self.concerns(roots[0]):
+            return []
         envs: list[Env] = [{}]
         for source, root in zip(self.sources, roots):
             envs = [extended for env in envs for extended in bind(source, root, env)]
@@ -185,7 +299,8 @@ class Direction:
             with self.rule.blamed():
                 for env in envs:
                     try:
-                        result = self._build(Builder(env, speller(roots[0], records)), roots)
+                        builder = self.rule.builder(env, roots[0], records)
+                        result = self._build(builder, roots)
                     except (Unfit, Undefined):
                         continue
                     results.append(result)
@@ -204,16 +319,22 @@ class Direction:
                 raise Unfit("a guard fails")
         if not all(same(builder.value(wanted), found) for wanted, found in env.get(CHECKS, ())):
             raise Unfit("a computed part differs")
-        if not self.rule.law.creates:
+        if not self.law.creates:
             result = roots[-1]
         else:
             result = builder.term(self.target, type_, is_root=True)
         if result.type is not type_:
             stated = isinstance(self.target, Pattern) and self.target.annotation is not None
-            if stated and self.rule.law.creates and not self.rule.builtin and not self.backward:
+            if stated and self.law.creates and not self.rule.builtin and not self.backward:
                 raise Contradiction(f"types {type_} and {result.type}", [self.rule.name])
             raise Unfit("the types differ")
+        if MATCHED in env and not carries_over(env[MATCHED], result):
+            raise Unfit("the law does not hold of these shapes or widths")
         return result
+
+
+def _ops_matched(source: Pattern, root: Node) -> list[Node]:
+    return [node for env in bind(source, root, {}) for node in env.get(MATCHED, ())]
 
 
 def speller(root: Node, records: Records) -> Spell:
@@ -251,7 +372,8 @@ def _patterns(side: Any) -> list[Pattern]:
 
 
 def _used(item: Any) -> set[str]:
-    return {key_of(piece) for piece in pieces(item) if isinstance(piece, (Var, OpClass))}
+    symbols = [piece for piece in pieces(item) if isinstance(piece, (Var, OpClass))]
+    return {key_of(symbol) for symbol in symbols if not isinstance(symbol, OneOperator)}
 
 
 def _bound_by(side: Pattern) -> set[str]:
@@ -283,6 +405,11 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
         sources.append(target)
     elif any(piece is ANY for piece in pieces(target)):
         return None
+    if backward and law.reuses:
+        inner = [part for part in target.operands if _is_op(part)]
+        if not all(_is_matchable(part) and _values_in(part) & _values_in(source) for part in inner):
+            return None
+        sources += inner
     bound = set().union(*map(_bound_by, sources))
     limits = law.backwards_if if backward else ()
     needed = _used((source, target, law.guards, limits))
@@ -313,7 +440,13 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
         sources.append(mentions[0])
         bound |= _bound_by(mentions[0])
     guards = tuple(guard for guard in law.guards if not any(guard is d for d in definitions))
-    return Direction(rule, backward, tuple(sources), tuple(definitions), guards + limits, target)
+    return Direction(
+        rule, backward, tuple(sources), tuple(definitions), guards + limits, target, law
+    )
+
+
+def _is_op(item: Any) -> bool:
+    return isinstance(item, Pattern) and item.op is not CONSTANT
 
 
 @dataclass(frozen=True)
@@ -358,7 +491,7 @@ class NormalForm(_Described):
         proposals = []
         with self.blamed():
             for node, replacement in self.function(program):
-                builder = Builder({}, speller(node, records))
+                builder = self.builder({}, node, records)
                 try:
                     result = builder.term(replacement, node.type, is_root=True)
                 except (Unfit, Undefined):

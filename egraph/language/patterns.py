@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import CONSTANT as CONSTANT
 from eqopt.egraph.terms.ops import Op, call_text
 from eqopt.egraph.terms.ops import Pattern as Pattern
@@ -101,7 +102,7 @@ class Call(Expr):
         self._spelling, self._kwargs = spelling, kwargs or {}
 
     def __repr__(self) -> str:
-        if self._spelling:
+        if self._spelling is not None:
             return self._spelling.format(*map(repr, self._args))
         if self._function is operator.call:
             return call_text(repr(self._args[0]), self._args[1:], self._kwargs)
@@ -132,6 +133,8 @@ class Each:
 class OpClass:
     """Stands for any one of several ops: those listed, or those that a predicate picks."""
 
+    _FIELDS: tuple[str, ...] = ("op", "attrs", "type", "inputs")
+
     def __init__(self, name: str, *members: Op | Callable[[Op], Any], lanes: bool = False) -> None:
         self.name, self.members, self.lanes = name, members, lanes
         self._verdicts: dict[Op, bool] = {}
@@ -146,11 +149,19 @@ class OpClass:
     def other(self, name: str) -> OpClass:
         return OpClass(name, *self.members, lanes=self.lanes)
 
+    def view(self, node: Node) -> Any:
+        """What a rule sees of a node's op, or None if it is not of the class."""
+        return node.head if node.head.op in self else None
+
+    def spare(self, pattern: Pattern, op: Op, arity: int) -> tuple[str, ...]:
+        """Variables for the last operands, which the pattern does not describe."""
+        return tuple(f"%{self.name}#{i}" for i in range(op.lanes, arity)) if self.lanes else ()
+
     def __call__(self, *operands: Any, **attrs: Any) -> Pattern:
         return Pattern(self, operands, attrs)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("op", "attrs", "type", "inputs"):
+        if name not in self._FIELDS:
             raise AttributeError(name)
         return Call(operator.attrgetter(name), (self,), "{}." + name)
 
@@ -191,18 +202,18 @@ def computed(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if any(map(_is_symbolic, (*args, *kwargs.values()))):
+        if any(map(is_symbolic, (*args, *kwargs.values()))):
             return Call(or_unfit, args, None, kwargs)
         return function(*args, **kwargs)
 
     return call
 
 
-def _is_symbolic(item: Any) -> bool:
+def is_symbolic(item: Any) -> bool:
     if isinstance(item, (tuple, list)):
-        return any(map(_is_symbolic, item))
+        return any(map(is_symbolic, item))
     if isinstance(item, Pattern):
-        return any(map(_is_symbolic, _parts(item)))
+        return any(map(is_symbolic, _parts(item)))
     return isinstance(item, (Expr, OpClass, Star, Each))
 
 

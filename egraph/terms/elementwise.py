@@ -1,8 +1,9 @@
 """Which scalar operators each op performs: the `Elementwise` role, read and spelled by table.
 
 Operators bear the names of `arith` and `math` ops. Those that these lack are `noti`, `negi`,
-`recipf`, `identity`, `nonzero` (a number as a boolean), and `clamp(low, x, high)`. An op that is
-none of them performs an operator of its own name.
+`recipf`, `identity`, `nonzero` (a number as a boolean), `nearest_int` (a float as the nearest
+integer, saturating), `clamp(low, x, high)`, and `clamp_to(x)`, whose limits are its settings
+`min_val` and `max_val`. An op that is none of them performs an operator of its own name.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.operators import OPERATORS, Operator
 from eqopt.egraph.terms.ops import Attrs, Op, always
-from eqopt.egraph.terms.roles import Constant, Elementwise, plays, role_of, spells
+from eqopt.egraph.terms.roles import Constant, Elementwise, Role, plays, role_of, spells
 from eqopt.egraph.terms.types import I1, Type, Unfit
 
 CONVERSIONS = (
@@ -24,8 +25,18 @@ CONVERSIONS = (
 )
 """All that `conversion` gives."""
 
+CONVERTING = frozenset({*CONVERSIONS, "index_cast", "index_castui", "nearest_int"} - {"identity"})
+"""The operators whose role names the result's element type."""
+
 Reader = Callable[[Head], Elementwise | None]
 Attributes = Callable[[Elementwise], Attrs]
+
+
+class Rounded(Role):
+    """The kind under which an op with a rounding mode gives its `Elementwise` role.
+
+    None of the operator's algebra need hold of it, so only laws that name the mode may see it.
+    """
 
 
 class _Performer(NamedTuple):
@@ -117,22 +128,35 @@ def operators_of(op: Op) -> frozenset[str]:
     return _PERFORMERS[op].operators if op in _PERFORMERS else frozenset()
 
 
+def performers() -> Iterable[Op]:
+    return _PERFORMERS.keys()
+
+
 def is_total(op: Op) -> bool:
     return op in _PERFORMERS and _PERFORMERS[op].total
+
+
+def role_with_rounding(head: Head) -> Elementwise | None:
+    found = role_of(head, Elementwise) or role_of(head, Rounded)
+    return found if isinstance(found, Elementwise) else None
+
+
+def attributes_for(op: Op, role: Elementwise) -> Attrs:
+    attributes = _PERFORMERS[op].attributes
+    return {**dict(role.settings), **(attributes(role) if attributes else {})}
 
 
 def performed(dialect: str, role: Elementwise, operands: tuple[Node, ...]) -> Node:
     """The first op of a dialect that plays exactly this role on these operands."""
     for op in _BY_OPERATOR.get((dialect, role.operator), ()):
-        attributes = _PERFORMERS[op].attributes
-        attrs = {**dict(role.settings), **(attributes(role) if attributes else {})}
+        attrs = attributes_for(op, role)
         if not attrs.keys() <= op.attrs.keys() | op.defaults.keys():
             continue
         try:
             node = make(op, operands, _result_type(op, role, operands, attrs), **attrs)
         except Unfit:
             continue
-        if role_of(node.head, Elementwise) == role:
+        if role_with_rounding(node.head) == role:
             return node
     raise Unfit(f"{dialect} cannot spell {role}")
 
