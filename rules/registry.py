@@ -61,7 +61,8 @@ def select(
     groups: dict[str, list[AnyRule]] = {"none": [], "default": [], "all": list(everything)}
     for rule in everything:
         groups.setdefault(rule.pack, []).append(rule)
-    groups = {**{rule.name: [rule] for rule in everything}, **groups}
+    named = {r.name: [r, *(i for i in r.instances if i in everything)] for r in everything}
+    groups = {**named, **groups}
 
     chosen: dict[AnyRule, None] = {}
     for item in names.split(",") if isinstance(names, str) else names:
