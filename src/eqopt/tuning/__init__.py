@@ -1,0 +1,1 @@
+"""Choosing between programs by compiling and timing them. docs/tuning.md is the manual."""
