@@ -101,9 +101,10 @@ class _Tuner:
         with suppress(TimeoutError):
             for candidate, found, outcome in self._races(text):
                 report.append(f"note: {candidate}: {outcome}")
-                if isinstance(outcome, SpeedUp) and outcome.low > _MEASURABLE:
-                    if outcome.median > fastest:
-                        title, best, fastest = candidate, found, outcome.median
+                if not isinstance(outcome, SpeedUp):
+                    continue
+                if outcome.low > _MEASURABLE and outcome.median > fastest:
+                    title, best, fastest = candidate, found, outcome.median
             is_whole = True
         verdict = f"{fastest:.2f} times faster, by {title}" if title else "the input is kept"
         report.append(f"note: tuned on {self.back_end}: {verdict}")
