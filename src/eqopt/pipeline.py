@@ -35,6 +35,7 @@ from eqopt.frontend.mlir.lift import Function, lift, lift_again
 from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.mlir.windows import window
 from eqopt.frontend.mlir.write_back import write_back
+from eqopt.hlo.calls import inline_calls
 from eqopt.options import Options
 
 _LEAST_NODE_LIMIT = 100_000
@@ -126,6 +127,8 @@ class Optimiser:
         self.deadline = time.monotonic() + self.options.timeout
         self.converter = Converter(module.context, records())
         self.progress = progress = Progress()
+        if self.enabled and (calls := inline_calls(module)):
+            progress.rules_fired["inline_calls"] = calls
         self.functions = functions = lift(module, self.converter)
         progress.cost_before = self.cost(functions)
         places = [place for place in range(len(functions)) if place not in spared and self.enabled]
