@@ -131,6 +131,12 @@ class Job:
     def run_module(self, load: Callable[[Note], Any], name: str) -> Result:
         """`load` makes a fresh module each time, since optimising edits it."""
         options, notes = self.options, dict[str, None]()
+        if options.tune:
+            from eqopt.tuning.tuner import tuned
+
+            return tuned(
+                options, lambda o: Job(o, streams=self.streams).run_module(load, name), name
+            )
 
         def note(message: str) -> None:
             notes[message] = None
