@@ -5,7 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 # Any other op may run its regions many times.
-_RUNS_AT_MOST_ONCE = {"affine.if", "scf.execute_region", "scf.if", "scf.index_switch"}
+_RUNS_AT_MOST_ONCE = {
+    *("affine.if", "scf.execute_region", "scf.if", "scf.index_switch"),
+    *("stablehlo.case", "stablehlo.if"),
+}
 _LINALG_WITH_FREE_BODIES = {"linalg.generic", "linalg.map", "linalg.reduce"}
 
 
