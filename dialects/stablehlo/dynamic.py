@@ -28,8 +28,8 @@ from eqopt.dialects.stablehlo.common import (
 )
 from eqopt.dialects.stablehlo.indexing import GATHER_ATTRS, gather
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make
-from eqopt.egraph.terms.ops import Attrs, Op, bytes_written
-from eqopt.egraph.terms.types import I32, Type, Unfit, erases, tensor_of
+from eqopt.egraph.terms.ops import Attrs, Op, Signature, bytes_written
+from eqopt.egraph.terms.types import DYNAMIC, I32, Type, Unfit, erases, tensor_of
 from eqopt.egraph.terms.values import TooLarge, Undefined, Value, wrap
 
 _MOST_ELEMENTS = 2**26
@@ -64,18 +64,17 @@ def data_count(op: Op) -> int:
     return _TWINS[op][0]
 
 
-def static_twin(head: Head, data: Sequence[Node], sizes: Sequence[np.ndarray]) -> Node:
+def static_twin(head: Head, data: Sequence[Node], sizes: Sequence[Axes]) -> Node:
     """The op without operands for sizes, or `Unfit` if these do not suit it."""
-    lists = [tuple(numbers.tolist()) for numbers in sizes]
-    node = _TWINS[head.op][1](head, *data, *lists)
+    node = _TWINS[head.op][1](head, *data, *sizes)
     require(erases(node.type, head.type), "the sizes are not those of the result")
     return node
 
 
 def _sized(
-    name: str, data: int, lists: int, twin: Twin, fits: Callable[..., Any], **fields: Any
+    name: str, like: Op, data: int, lists: int, twin: Twin, fits: Callable[..., Any], **fields: Any
 ) -> Op:
-    """`twin(head, *data, *lists)` builds the static op. `fits(head, *lengths)` checks the rest."""
+    """`twin(head, *data, *lists)` builds the op `like`. `fits(head, length)` checks the rest."""
 
     def accepts(head: Head) -> bool:
         sizes = head.inputs[data:]
@@ -85,10 +84,9 @@ def _sized(
 
     def compute(head: Head, *values: Value) -> Value:
         known = [leaf(t.with_shape(v.data.shape)) for t, v in zip(head.inputs, values[:data])]
+        numbers = map(numbers_in, values[data:], head.inputs[data:])
         try:
-            node = static_twin(
-                head, known, list(map(numbers_in, values[data:], head.inputs[data:]))
-            )
+            node = static_twin(head, known, [tuple(array.tolist()) for array in numbers])
         except Unfit as error:
             raise Undefined(f"{head.op}: {error}") from None
         if np.prod(np.maximum(node.type.dims, 1), dtype=float) > _MOST_ELEMENTS:
@@ -97,8 +95,18 @@ def _sized(
         result: Value = node.op.compute(node.head, *values[:data])
         return result
 
+    def sample(rng: Random, type_: Type) -> Signature:
+        drawn = like.sample and like.sample(rng, type_)
+        if not drawn:
+            raise Unfit("no sample")
+        inputs, attrs, result = drawn
+        sizes = tensor_of([inputs[0].rank if name == "dynamic_gather" else result.rank], I32)
+        vague = [DYNAMIC if rng.random() < 0.3 else extent for extent in result.dims]
+        own = {key: attrs[key] for key in attrs.keys() & op.attrs.keys()}
+        return (*inputs, *[sizes] * lists), own, result.with_shape(vague)
+
     fields.setdefault("work", lambda head: bytes_written(head) + 1)
-    op = record(name, compute, None, arity=data + lists, accepts=accepts, **fields)
+    op = record(name, compute, sample, arity=data + lists, accepts=accepts, **fields)
     _TWINS[op] = data, twin
     return op
 
@@ -121,6 +129,7 @@ def _can_broadcast(head: Head, length: int) -> bool:
 
 dynamic_broadcast_in_dim = _sized(
     "dynamic_broadcast_in_dim",
+    layout.broadcast_in_dim,
     1,
     1,
     lambda head, x, shape: make(
@@ -135,6 +144,7 @@ dynamic_broadcast_in_dim = _sized(
 )
 dynamic_reshape = _sized(
     "dynamic_reshape",
+    layout.reshape,
     1,
     1,
     lambda head, x, shape: make(layout.reshape, [x], _shaped(head, shape)),
@@ -143,6 +153,7 @@ dynamic_reshape = _sized(
 )
 dynamic_iota = _sized(
     "dynamic_iota",
+    layout.iota,
     0,
     1,
     lambda head, shape: make(layout.iota, (), _shaped(head, shape), axis=head["axis"]),
@@ -162,9 +173,10 @@ def _keeps_rank(head: Head, length: int) -> bool:
     return head.inputs[0].rank == head.type.rank == length
 
 
-real_dynamic_slice = _sized("real_dynamic_slice", 1, 3, _slice, _keeps_rank)
+real_dynamic_slice = _sized("real_dynamic_slice", layout.slice, 1, 3, _slice, _keeps_rank)
 dynamic_pad = _sized(
     "dynamic_pad",
+    layout.pad,
     2,
     3,
     lambda head, x, filler, low, high, interior: make(
@@ -174,6 +186,7 @@ dynamic_pad = _sized(
 )
 dynamic_gather = _sized(
     "dynamic_gather",
+    gather,
     2,
     1,
     lambda head, x, positions, sizes: make(gather, [x, positions], axes=head["axes"], sizes=sizes),

@@ -51,7 +51,7 @@ from eqopt.egraph.terms.lookups import Lookup, SegmentSum
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, OpState
 from eqopt.egraph.terms.timing import Demand, demands
-from eqopt.egraph.terms.types import DYNAMIC, I32, INDEX, Type, tensor_of
+from eqopt.egraph.terms.types import DYNAMIC, I32, I64, INDEX, Type, Unfit, tensor_of
 from eqopt.egraph.terms.values import Undefined, Value, moved
 
 _PROMISE = BOOL.optional()
@@ -81,7 +81,7 @@ def clamped(starts: Sequence[int], sizes: Axes, shape: Axes) -> Axes:
 
 
 def _box(head: Head, starts: Sequence[Value], sizes: Axes, shape: Axes) -> tuple[slice, ...]:
-    wanted = [int(numbers_in(start, head.inputs[-1])) for start in starts]
+    wanted = head.attrs.get("start") or [int(numbers_in(s, head.inputs[-1])) for s in starts]
     return tuple(slice(at, at + size) for at, size in zip(clamped(wanted, sizes, shape), sizes))
 
 
@@ -116,12 +116,40 @@ dynamic_slice = record(
 )
 
 
-def _updated(inputs: Types, _: Attrs) -> Type:
+# dynamic_update_slice: constant starts are the attribute `start`, clamped already.
+
+
+def _updated(inputs: Types, attrs: Attrs) -> Type:
     require(len(inputs) >= 2)
-    x, update = inputs[:2]
+    (x, update), start = inputs[:2], attrs["start"]
     require(update.element is x.element and _fits([max(n, 0) for n in update.dims], x))
-    _require_starts(inputs[2:], x)
+    if start is None:
+        _require_starts(inputs[2:], x)
+    else:
+        require(len(inputs) == 2 and x.is_static and update.is_static and len(start) == x.rank)
+        require(start == clamped(start, update.dims, x.dims))
     return x
+
+
+def known_numbers(node: Node) -> Axes:
+    """The positions or sizes in a small constant."""
+    if node.literal is None or not node.literal.is_small:
+        raise Unfit("not known")
+    return tuple(numbers_in(Value(node.literal.array), node.type).ravel().tolist())
+
+
+def _read_update(state: OpState) -> OpState:
+    x, update, *starts = state.operands
+    if not (x.type.is_static and update.type.is_static and all(s.literal for s in starts)):
+        return state
+    start = clamped([known_numbers(s)[0] for s in starts], update.type.dims, x.type.dims)
+    return OpState((x, update), {"start": start}, state.type)
+
+
+def _write_update(state: OpState) -> OpState:
+    type_ = tensor_of((), I32 if max(state.type.dims, default=0) < 2**31 else I64)
+    starts = [constant_of(type_, number) for number in state.attrs["start"] or ()]
+    return replace(state, operands=(*state.operands, *starts))
 
 
 def _overwritten(x: Value, where: Any, update: Value) -> Value:
@@ -135,7 +163,10 @@ def _overwritten(x: Value, where: Any, update: Value) -> Value:
 
 def _sample_update(rng: Random, type_: Type) -> Draft:
     (x, *starts), attrs = _sample_dynamic_slice(rng, type_)
-    return (x, x.with_shape(attrs["sizes"]), *starts), {}
+    update = x.with_shape(attrs["sizes"])
+    if rng.random() < 0.5:
+        return (x, update, *starts), {}
+    return (x, update), {"start": tuple(rng.randint(0, n - m) for n, m in zip(x.dims, update.dims))}
 
 
 dynamic_update_slice = record(
@@ -146,7 +177,12 @@ dynamic_update_slice = record(
     _sample_update,
     arity=None,
     infer=_updated,
-    work=lambda head: head.inputs[1].nominal_bytes + 1,  # back ends update in place
+    work=lambda head: (
+        head.inputs[1].nominal_bytes + len(head.inputs) - 1
+    ),  # back ends update in place
+    defaults={"start": None},
+    read=_read_update,
+    write=_write_update,
 )
 
 

@@ -39,12 +39,12 @@ def _sorted(inputs: Types, attrs: Attrs) -> Type:
     require(attrs.get("body"))
     tensors = own_operands(inputs, attrs["body"])
     require(len({x.dims for x in tensors}) == 1)
-    require(-tensors[0].rank <= _axis(attrs) < tensors[0].rank)
+    require(-tensors[0].rank <= sorted_axis(attrs) < tensors[0].rank)
     require_compares(attrs["body"], tensors)
     return several(tensors)
 
 
-def _axis(attrs: Attrs) -> int:
+def sorted_axis(attrs: Attrs) -> int:
     return -1 if attrs["axis"] is None else attrs["axis"]
 
 
@@ -66,7 +66,7 @@ def _stable_order(shape: tuple[int, ...], precedes: Callable[[Any, Any], np.ndar
 
 
 def _sort(head: Head, *values: Value) -> Any:
-    body, axis = head["body"], _axis(head.attrs)
+    body, axis = head["body"], sorted_axis(head.attrs)
     count = len(body.args) // 2
     rows = [moved(lambda data: np.moveaxis(data, axis, -1), x) for x in values[:count]]
 
@@ -92,7 +92,7 @@ def _sample_sort(rng: Random, type_: Type) -> Draft:
 
 def _sort_work(head: Head) -> int:
     x = head.inputs[0]
-    passes = nominal(x.dims[_axis(head.attrs)]).bit_length()
+    passes = nominal(x.dims[sorted_axis(head.attrs)]).bit_length()
     return passes * (head.type.nominal_bytes + x.nominal_size * work_of(head["body"]))
 
 

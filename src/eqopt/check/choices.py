@@ -21,7 +21,9 @@ ZERO_FLAGS = frozenset({"nsz", "fast"})
 VARIANTS = 12
 
 _KEEP_BITS = (".select", ".bitcast", ".negf", ".absf", ".copysign", ".identity")
+_KEEP_BITS += ("stablehlo.negate", "stablehlo.abs", "stablehlo.real", "stablehlo.imag")
 _ACCUMULATE = ("conv2d", "conv3d", "matmul", "pool2d", "reduc", "outerproduct", "resize")
+_ACCUMULATE += ("stablehlo.dot", "stablehlo.convolution")
 _EITHER_ZERO = ("arith.maxnumf", "arith.minnumf")
 
 
@@ -77,4 +79,6 @@ class Choices:
 def _is_arithmetic(head: Head) -> bool:
     if head.op.lanes or "paired" in head.op.traits:
         return not head.op.name.endswith(_KEEP_BITS)
+    if head.op.name in ("stablehlo.scatter", "stablehlo.select_and_scatter", "stablehlo.map"):
+        return any(_is_arithmetic(node.head) for node in head[head.op.regions[-1]].nodes)
     return any(word in head.op.name for word in _ACCUMULATE)

@@ -154,7 +154,7 @@ class Machine:
         self.escaped += [held for held in operands if isinstance(held, Buffer)]
         self.spend(len(self.escaped))
         seen = [observed(held) for held in operands]
-        self.events.append(Event(name, seen, is_call=step.name == "func.call"))
+        self.events.append(Event(name, seen, is_call=not is_foreign(step)))
         origin = f"{name} #{len(self.events)}"
         rng = np.random.default_rng([self.program.seed % 2**64, zlib.crc32(origin.encode())])
         for buffer in self.escaped:

@@ -1,0 +1,122 @@
+"""How StableHLO's windows, updates and ops with bodies treat single axes."""
+
+from __future__ import annotations
+
+from eqopt.dialects.stablehlo.common import DIALECT, Axes, other_axes, picked, require
+from eqopt.dialects.stablehlo.indexing import dynamic_slice, dynamic_update_slice
+from eqopt.dialects.stablehlo.reductions import reduce
+from eqopt.dialects.stablehlo.sorting import sort, sorted_axis
+from eqopt.dialects.stablehlo.windows import Window, convolution, reduce_window
+from eqopt.egraph.terms import axis_roles
+from eqopt.egraph.terms.axis_roles import InStep, Mapped, Resized, Sliding, Update
+from eqopt.egraph.terms.nodes import Head, Node, make
+from eqopt.egraph.terms.roles import plays, spells
+
+
+def _mapped(head: Head, leading: dict[int, InStep]) -> Mapped:
+    """From the axes of the leading operands. The others are read whole."""
+    rest = (None,) * len(head.inputs)
+    require(not head.type.parts)
+    return Mapped(
+        tuple(
+            (*leading[axis], *rest[len(leading[axis]) :]) if axis in leading else None
+            for axis in range(head.type.rank)
+        )
+    )
+
+
+def _is_depthwise(head: Head) -> bool:
+    features = head.type.dims[head["layouts"].output[1]]
+    return 1 < head["groups"] == features == head.inputs[0].dims[head["layouts"].input[1]]
+
+
+@plays(Mapped, convolution)
+def _convolution(head: Head) -> Mapped:
+    x, kernel, result = head["layouts"]
+    require(head["batch_groups"] == 1)
+    axes: dict[int, InStep] = {result[0]: (x[0], None)}
+    if head["groups"] == 1 or _is_depthwise(head):
+        axes[result[1]] = (x[1] if _is_depthwise(head) else None, kernel[1])
+    return _mapped(head, axes)
+
+
+@plays(Mapped, reduce_window)
+def _pool(head: Head) -> Mapped:
+    sizes, strides, padding, spacing, _ = Window.of(head.attrs, head["sizes"])
+    plain = [it == (1, 1, (0, 0), 1) for it in zip(sizes, strides, padding, spacing)]
+    return _mapped(head, {axis: (axis,) for axis, is_plain in enumerate(plain) if is_plain})
+
+
+@plays(Mapped, reduce)
+def _reduction(head: Head) -> Mapped:
+    kept = other_axes(head.inputs[0].rank, *head["axes"])
+    return _mapped(head, {ours: (theirs,) for ours, theirs in enumerate(kept)})
+
+
+@plays(Mapped, sort)
+def _sort(head: Head) -> Mapped:
+    rank = head.inputs[0].rank
+    return _mapped(head, {i: (i,) for i in other_axes(rank, sorted_axis(head.attrs) % rank)})
+
+
+@plays(Mapped, dynamic_slice, dynamic_update_slice)
+def _whole_axes(head: Head) -> Mapped:
+    x, count = head.inputs[0], 1 if head.op is dynamic_slice else 2
+    part = head.type if head.op is dynamic_slice else head.inputs[1]
+    require(x.is_static)
+    return _mapped(head, {i: (i,) * count for i, n in enumerate(x.dims) if n == part.dims[i]})
+
+
+@spells(Resized, DIALECT)
+def _spell_resized(role: Resized, like: Head, *operands: Node) -> Node:
+    attrs = dict(like.attrs)
+    if like.op is dynamic_slice:
+        attrs["sizes"] = role.shape
+    else:
+        require(like.op is convolution and _is_depthwise(like))
+        attrs["groups"] = role.shape[like["layouts"].output[1]]
+    return make(like.op, operands, like.type.with_shape(role.shape), **attrs)
+
+
+def _window_axes(head: Head) -> tuple[Axes, Axes, Axes]:
+    """The axes along which the window slides, in the operand and in the result, and its sizes."""
+    if head.op is convolution:
+        x, kernel, result = head["layouts"]
+        return x[2:], result[2:], picked(head.inputs[1].dims, kernel[2:])
+    require(head.op is reduce_window and not head.type.parts)
+    every = other_axes(head.type.rank)
+    return every, every, head["sizes"]
+
+
+@plays(Sliding, convolution, reduce_window)
+def _sliding(head: Head) -> Sliding:
+    inner, outer, sizes = _window_axes(head)
+    window = Window.of(head.attrs, sizes)
+    spans = zip(outer, inner, *window)
+    windows = {
+        ours: axis_roles.Window(theirs, (size - 1) * dilation + 1, stride, *margins)
+        for ours, theirs, size, stride, margins, spacing, dilation in spans
+        if spacing == 1
+    }
+    return Sliding(tuple(map(windows.get, range(head.type.rank))))
+
+
+@spells(Sliding, DIALECT)
+def _spell_sliding(role: Sliding, like: Head, *operands: Node) -> Node:
+    _, outer, sizes = _window_axes(like)
+    before = Window.of(like.attrs, sizes).padding
+    pairs = zip(picked(role.windows, outer), before)
+    padding = tuple((new.low, new.high) if new else old for new, old in pairs)
+    attrs = {**like.attrs, "padding": padding if any(map(any, padding)) else None}
+    shape = make(like.op, operands, **attrs).type.dims
+    return make(like.op, operands, like.type.with_shape(shape), **attrs)
+
+
+@plays(Update, dynamic_update_slice)
+def _update(head: Head) -> Update | None:
+    return None if head["start"] is None else Update(head["start"])
+
+
+@spells(Update, DIALECT)
+def _spell_update(role: Update, like: Head, x: Node, update: Node) -> Node:
+    return make(dynamic_update_slice, [x, update], start=role.start)

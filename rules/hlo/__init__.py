@@ -1,0 +1,1 @@
+"""The laws of ops that only StableHLO has."""

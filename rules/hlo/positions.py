@@ -1,0 +1,249 @@
+"""Reads and writes at positions that are operands, which StableHLO alone clamps.
+
+A start is known if it is a constant, or if the slice is so long that it can only be 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from eqopt.dialects.stablehlo.common import Axes, constant_of, picked, require
+from eqopt.dialects.stablehlo.indexing import Indexing, clamped, known_numbers
+from eqopt.dialects.stablehlo.regions import replacing, sole_step
+from eqopt.egraph.terms.nodes import Head, make
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.roles import Concat, Pad, Reshape, Slice, Take, role_of, spell
+from eqopt.rules import Law, Node, OpClass, Program, Unfit, Var, computed, equal, normal_form, rule
+from eqopt.rules import stablehlo as hlo
+
+Proposals = Iterator[tuple[Node, Node]]
+
+_LONGEST_WALK = 64  # updates, in one round
+
+Gather = OpClass("gather", hlo.gather)
+
+
+@computed
+def _as_take(gather: Head, x: Node, positions: Node) -> Node:
+    axes: Indexing = gather["axes"]
+    shape = list(positions.type.dims)
+    require(axes.vector_axis < len(shape) and shape.pop(axes.vector_axis) == 1)
+    flat = spell(Reshape(tuple(shape)), gather, positions)
+    attrs = {**gather.attrs, "axes": axes._replace(vector_axis=len(shape))}
+    node = make(hlo.gather, [x, flat], **attrs)
+    require(role_of(node.head, Take))
+    return node
+
+
+@rule(example={"x": "tensor<3xf32>", "positions": "tensor<2x1xi32>"})
+def gather_by_numbers(x: Var, positions: Var) -> Law:
+    """A position of one number needs no axis of its own. Without it, the gather is a `Take`."""
+    return equal(Gather(x, positions), _as_take(Gather, x, positions))
+
+
+def _each(program: Program, op: Op, better: Callable[[Node], Node]) -> Proposals:
+    for node in program.nodes:
+        if node.op is op and node.type.is_static:
+            with suppress(Unfit):
+                yield node, better(node)
+
+
+def _box(x: Node, start: Sequence[int], shape: Sequence[int], like: Head) -> Node:
+    return spell(Slice(tuple(start), (1,) * len(shape), tuple(shape)), like, x)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a slice lies in a tensor. Each start is a number, clamped already, or a node."""
+
+    starts: tuple[int | Node, ...]
+    shape: Axes
+
+    @classmethod
+    def of(cls, node: Node) -> Place:
+        """That of a `dynamic_slice` or `dynamic_update_slice`."""
+        x, reads = node.args[0].type, node.op is hlo.dynamic_slice
+        part = node.type if reads else node.args[1].type
+        require(x.is_static and part.is_static and part.size)
+        if node.attrs.get("start") is not None:
+            return cls(node.attrs["start"], part.dims)
+        spans = zip(node.args[1 if reads else 2 :], part.dims, x.dims)
+        return cls(tuple(_start(*span) for span in spans), part.dims)
+
+    @property
+    def known(self) -> Axes:
+        numbers = tuple(start for start in self.starts if isinstance(start, int))
+        require(len(numbers) == len(self.starts))
+        return numbers
+
+    def misses(self, other: Place) -> bool:
+        return any(
+            isinstance(a, int) and isinstance(b, int) and (a + n <= b or b + m <= a)
+            for a, n, b, m in zip(self.starts, self.shape, other.starts, other.shape)
+        )
+
+    def updated(self, x: Node, update: Node) -> Node:
+        if x.type is update.type:
+            return update
+        type_ = next((start.type for start in self.starts if isinstance(start, Node)), None)
+        if type_ is None:
+            return make(hlo.dynamic_update_slice, [x, update], start=self.known)
+        require(max(x.type.dims) < 2 ** (type_.width - 1))
+        starts = [s if isinstance(s, Node) else constant_of(type_, s) for s in self.starts]
+        return make(hlo.dynamic_update_slice, [x, update, *starts])
+
+
+def _start(node: Node, size: int, extent: int) -> int | Node:
+    if size == extent:
+        return 0
+    return clamped(known_numbers(node), (size,), (extent,))[0] if node.literal else node
+
+
+def _only_start(axes: Indexing, positions: Node, rank: int) -> list[int]:
+    """Of a gather or scatter that has one slice, at a constant position."""
+    numbers = known_numbers(positions)
+    require(len(numbers) == len(axes.indexed) > 0 and not axes.batch)
+    given = dict(zip(axes.indexed, numbers))
+    return [given.get(axis, 0) for axis in range(rank)]
+
+
+@normal_form(hlo.dynamic_slice, hlo.gather)
+def read_at_known_position(program: Program) -> Proposals:
+    """One slice at a known position is a plain slice, once its start is clamped."""
+
+    def sliced(node: Node) -> Node:
+        return _box(node.args[0], Place.of(node).known, node.type.dims, node.head)
+
+    def gathered(node: Node) -> Node:
+        (x, positions), sizes = node.args, node.attrs["sizes"]
+        require(x.type.is_static)
+        start = clamped(_only_start(node.attrs["axes"], positions, len(sizes)), sizes, x.type.dims)
+        return spell(Reshape(node.type.dims), node.head, _box(x, start, sizes, node.head))
+
+    yield from _each(program, hlo.dynamic_slice, sliced)
+    yield from _each(program, hlo.gather, gathered)
+
+
+@normal_form(hlo.scatter)
+def scatter_at_known_position(program: Program) -> Proposals:
+    """One slice that is scattered within bounds is an update in place."""
+
+    def updated(node: Node) -> Node:
+        require(len(node.args) == 3 and node.args[2].type.is_static)
+        (x, positions, update), axes, body = node.args, node.attrs["axes"], node.attrs["body"]
+        start = _only_start(axes, positions, x.type.rank)
+        extents = dict(zip(axes.kept(len(start)), picked(update.type.dims, axes.within)))
+        shape = tuple(extents.get(axis, 1) for axis in range(len(start)))
+        require(tuple(start) == clamped(start, shape, x.type.dims))
+        new = spell(Reshape(shape), node.head, update)
+        if body is not replacing(x.type):
+            step = sole_step(body)
+            if step is None or not step.op.lanes:
+                raise Unfit("no elementwise op")
+            sides = dict(zip(body.args, (_box(x, start, shape, node.head), new)))
+            new = make(step.op, [sides[arg] for arg in step.args], **step.attrs)
+        return Place(tuple(start), shape).updated(x, new)
+
+    yield from _each(program, hlo.scatter, updated)
+
+
+def _before_others(x: Node, place: Place) -> Node:
+    """`x` without its last updates that miss the place."""
+    for _ in range(_LONGEST_WALK):
+        if x.op is not hlo.dynamic_update_slice or not place.misses(Place.of(x)):
+            break
+        x = x.args[0]
+    return x
+
+
+def _slice_of_update(x: Node, wanted: Place, like: Head) -> Node:
+    """The slice must take all of an axis along which the update's start is not known."""
+    written, inner, outer, shape = Place.of(x), [], [], []
+    spans = zip(wanted.known, wanted.shape, written.starts, written.shape, x.type.dims)
+    for start, size, theirs, length, extent in spans:
+        at = theirs if isinstance(theirs, int) else 0
+        require(isinstance(theirs, int) or size == extent)
+        first = max(start, at)
+        inner.append(first - at)
+        outer.append(first - start if isinstance(theirs, int) else theirs)
+        shape.append(min(start + size, at + length) - first)
+    require(min(shape, default=1) > 0)
+    return Place(tuple(outer), tuple(shape)).updated(
+        _box(x.args[0], wanted.known, wanted.shape, like), _box(x.args[1], inner, shape, like)
+    )
+
+
+@normal_form(hlo.slice, hlo.dynamic_slice, hlo.dynamic_update_slice)
+def read_through_updates(program: Program) -> Proposals:
+    """A slice sees nothing of an update that misses it, and nothing else if one covers it."""
+
+    def source(node: Node, place: Place) -> Node:
+        require(node.args[0].op is hlo.dynamic_update_slice)
+        return _before_others(node.args[0], place)
+
+    def sliced(node: Node) -> Node:
+        require(set(node.attrs["strides"]) == {1})
+        place = Place(node.attrs["start"], node.type.dims)
+        x = source(node, place)
+        if x is node.args[0]:
+            return _slice_of_update(x, place, node.head)
+        return _box(x, place.known, place.shape, node.head)
+
+    def sliced_anywhere(node: Node) -> Node:
+        x = source(node, place := Place.of(node))
+        if x.op is hlo.dynamic_update_slice and Place.of(x) == place:
+            return x.args[1]
+        require(x is not node.args[0])
+        return make(node.op, [x, *node.args[1:]], **node.attrs)
+
+    yield from _each(program, hlo.slice, sliced)
+    yield from _each(program, hlo.dynamic_slice, sliced_anywhere)
+
+
+def _tiles(node: Node) -> Node:
+    """The updates that a chain ends in, joined, if they fill one axis side by side."""
+    whole, like, parts = node.type.dims, node.head, dict[int, Node]()
+    cut = [axis for axis, size in enumerate(node.args[1].type.dims) if size != whole[axis]]
+    require(len(cut) == 1 and whole[cut[0]] <= _LONGEST_WALK * node.args[1].type.dims[cut[0]])
+    (axis,), filled = cut, 0
+    while filled < whole[axis]:
+        require(node.op is hlo.dynamic_update_slice and len(parts) < _LONGEST_WALK)
+        place = Place.of(node)
+        require(all(size == whole[i] for i, size in enumerate(place.shape) if i != axis))
+        require(place.known[axis] not in parts)
+        parts[place.known[axis]], node = node.args[1], node.args[0]
+        filled += place.shape[axis]
+    starts = sorted(parts)
+    ends = [start + parts[start].type.dims[axis] for start in starts]
+    require([0, *ends] == [*starts, whole[axis]])
+    return spell(Concat(axis), like, *map(parts.__getitem__, starts))
+
+
+@normal_form(hlo.dynamic_update_slice)
+def needless_updates(program: Program) -> Proposals:
+    """What an update covers need not be there before, and writing back a slice changes nothing.
+
+    So updates that cover all are a concatenation, and one into a repeated constant is a pad.
+    """
+
+    def simpler(node: Node) -> Node:
+        (x, update), place = node.args[:2], Place.of(node)
+        if update.type is x.type:
+            return update
+        if update.op is hlo.dynamic_slice and update.args[0] is x and Place.of(update) == place:
+            return x
+        if x.op is hlo.dynamic_update_slice and Place.of(x) == place:
+            return place.updated(x.args[0], update)
+        if len(node.args) > 2:
+            return make(node.op, [x, update], start=place.known)
+        if x.literal and x.literal.is_splat:
+            high = tuple(
+                n - at - size for n, at, size in zip(x.type.dims, place.known, place.shape)
+            )
+            filler = constant_of(x.type.with_shape(()), x.literal.data)
+            return spell(Pad(place.known, high, (0,) * len(high)), node.head, update, filler)
+        return _tiles(node)
+
+    yield from _each(program, hlo.dynamic_update_slice, simpler)

@@ -1,0 +1,68 @@
+"""StableHLO's ops that are no terms: control flow, custom calls, and all that has effects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from eqopt.check.custom_calls import TARGETS
+from eqopt.check.handlers import executes
+from eqopt.check.machine import Frame, Machine, is_true, numbers
+from eqopt.check.program import Step
+from eqopt.check.state import Held
+from eqopt.egraph.terms.values import Unsupported
+from eqopt.frontend.mlir.effects import is_pure
+from eqopt.frontend.mlir.ordered import STABLEHLO_WITH_EFFECTS
+
+
+@executes(
+    "stablehlo.return", "stablehlo.optimization_barrier", "sdy.sharding_constraint", "sdy.reshard"
+)
+def _unchanged(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    return operands
+
+
+@executes("stablehlo.if")
+def _if(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    return machine.run(step.regions[0 if is_true(operands[0]) else 1], frame)
+
+
+@executes("stablehlo.case")
+def _case(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    index = operands[0].index()
+    return machine.run(step.regions[index if 0 <= index < len(step.regions) else -1], frame)
+
+
+@executes("stablehlo.while")
+def _while(machine: Machine, step: Step, frame: Frame, carried: list[Any]) -> Sequence[Held]:
+    while is_true(machine.run(step.regions[0], frame, carried)[0]):
+        carried = machine.run(step.regions[1], frame, carried)
+    return carried
+
+
+@executes("stablehlo.composite")
+def _composite(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    name = (*step.scope, step.attributes["decomposition"].value)
+    if not machine.program.has_body(name):
+        raise Unsupported("a decomposition without a body")
+    return machine.call(name, operands)
+
+
+@executes(*(name for name in STABLEHLO_WITH_EFFECTS if "barrier" not in name))
+def _effect(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    """Both programs must do the same ones on the same operands, in the same order."""
+    attributes = sorted(f"{key} = {value}" for key, value in step.attributes.items())
+    inside = [inner.name for region in step.regions for inner in region[0].steps]
+    name = f"{step.name} {{{', '.join(attributes + inside)}}}"
+    return machine.leave(step, name, operands)
+
+
+@executes("stablehlo.custom_call")
+def _custom_call(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    target = step.attributes["call_target_name"].value
+    for pattern, meaning in TARGETS.items():
+        if pattern.fullmatch(target):
+            return meaning(step, *map(numbers, operands))
+    if is_pure(step.op):
+        raise Unsupported(f"the custom call @{target}")
+    return _effect(machine, step, frame, operands)
