@@ -162,7 +162,7 @@ def _answer(
     # An operand that goes takes its undefined behaviour along, so the sides are then not equal.
     # It also keeps the leaves of a class the same for all its nodes, which placement relies on.
     keeps_operands = _variables([root], matched) == _variables([result], matched)
-    unions = direction.rule.verb == "equal" and keeps_operands
+    unions = keeps_operands and direction.equates(root)
     recipe = Recipe(direction, unions, ops, numbers[result])
     return Answer(recipe, tuple([node.head for node in built]))
 

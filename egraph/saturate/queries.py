@@ -111,10 +111,10 @@ class _Reader:
     def op(
         self, pattern: Pattern, op: Op, choices: _Choices, renamed: Mapping[str, str]
     ) -> Iterator[tuple[_Tree, _Choices]]:
-        only_lanes = isinstance(pattern.op, OpClass) and pattern.op.lanes
         for arity in self.arities.get(op, ()):
-            count = min(op.lanes, arity) if only_lanes else arity
-            carried = tuple(f"%{pattern.op.name}#{i}" for i in range(count, arity))
+            is_class = isinstance(pattern.op, OpClass)
+            carried = pattern.op.spare(pattern, op, arity) if is_class else ()
+            count = arity - len(carried)
             for found, chosen in self.operands(pattern.operands, count, choices, renamed):
                 yield _Tree(op, found + carried), chosen
                 if op.commutes is not never and may_swap(pattern) and not renamed:

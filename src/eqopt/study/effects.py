@@ -155,4 +155,4 @@ def _roots(excerpt: Excerpt) -> Sequence[Node]:
 def match_of(greedy: Greedy, draft: Draft, rule: Rule, node: Node) -> Match | None:
     if node not in draft.place:
         return None
-    return next(greedy.matches(draft, node, rule.directions[:1]), None)
+    return next(greedy.matches(draft, node, rule.forward), None)

@@ -63,7 +63,7 @@ class Run:
 
 class Greedy:
     def __init__(self, rules: Sequence[AnyRule]) -> None:
-        self.forward = [rule.directions[0] for rule in rules if isinstance(rule, Rule)]
+        self.forward = [way for rule in rules if isinstance(rule, Rule) for way in rule.forward]
         self.normal_forms = [rule for rule in rules if isinstance(rule, NormalForm)]
         self._rooted: dict[Op, list[Direction]] = {}
 

@@ -91,10 +91,13 @@ class _Survey:
                 self.witnesses[effect] = found
 
     def overlap(self, seed: int) -> None:
-        firings = {rule: examples(rule.directions[0], seed, effort=4) for rule in self.focus}
+        firings = {
+            rule: [firing for way in rule.forward for firing in examples(way, seed, effort=4)]
+            for rule in self.focus
+        }
         of_focus = [firing for some in firings.values() for firing in some]
         for direction in self.greedy.forward:
-            if direction.rule not in firings and (
+            if not firings.get(direction.rule) and (
                 not self.focus or may_overlap(direction, of_focus)
             ):
                 firings[direction.rule] = examples(direction, seed)
