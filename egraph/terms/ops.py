@@ -94,10 +94,12 @@ class Op:
     """Whether the first two operands may swap. Patterns then match in both orders."""
 
     traits: frozenset[str] = frozenset()
-    """Names by which an `OpClass` picks its members. The engine reads three:
+    """Names by which an `OpClass` picks its members. The engine reads these:
 
     `constant` holds a `Literal` in the attribute `value`; `cast` only changes what is known
-    of a shape; `static` needs nothing from run time but its operands, even if it has none.
+    of a shape; `static` needs nothing from run time but its operands, even if it has none;
+    `contextual` reads the op around it, as `linalg.index` does, and is a term only in a `Body`;
+    `implied_region` has a body that follows from its name, and that no rule may change.
     """
 
     constant: str = "arith.constant"
@@ -118,6 +120,9 @@ class Op:
 
     write: Callable[[OpState], OpState] | None = None
     """The inverse of `read`. It may make operands (a `tosa.const_shape`) and a body."""
+
+    fallback: Op | None = None
+    """A second record of the same MLIR op, for the uses that this one does not describe."""
 
     defaults: Attrs = field(default_factory=dict)
     """Defaults of the attributes that `read` makes."""
