@@ -26,5 +26,5 @@ def executes(*names: str) -> Callable[[Handler], Handler]:
 @cache
 def handlers() -> Mapping[str, Handler]:
     for info in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
-        _HANDLERS.update(getattr(importlib.import_module(info.name), "HANDLERS", {}))
+        importlib.import_module(info.name)
     return _HANDLERS
