@@ -10,9 +10,18 @@ from eqopt.egraph.terms.errors import EqoptError
 MAX_BYTES = 2 << 30
 _BLOCK = 1 << 20
 
+supplied_files: dict[str, bytes] = {}
+"""Contents that stand in for users' files, in a batch worker that may be on another machine."""
+
 
 def too_large(name: str) -> EqoptError:
     return EqoptError(f"{name}: error: the input is larger than the limit of {MAX_BYTES >> 30} GiB")
+
+
+def read_file(path: str | PathLike[str]) -> bytes:
+    """The bytes of a file that an option names: rules, or a cost."""
+    supplied = supplied_files.get(os.fspath(path))
+    return read_source(path) if supplied is None else supplied
 
 
 def read_source(path: str | PathLike[str]) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import gc
 import importlib
 import os
@@ -18,7 +19,8 @@ from eqopt.egraph.terms.errors import EqoptError, UsageError
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         module, rest = _command(list(sys.argv[1:] if argv is None else argv))
-        status: int = importlib.import_module(f"eqopt.commands.{module}").main(rest)
+        command = importlib.import_module(f"eqopt.commands.{module}")
+        status: int = contextvars.copy_context().run(command.main, rest)  # it may install ops
         sys.stdout.flush()
     except EqoptError as error:
         print(error, file=sys.stderr)

@@ -4,8 +4,8 @@ import pytest
 
 from eqopt.commands.rules_verify import main
 from eqopt.egraph.terms.errors import UsageError
+from eqopt.own.files import python_file
 from eqopt.rules import ANY, arith, computed, const, equal, improve, rule, tensor, tosa
-from eqopt.rules.registry import load
 from eqopt.verify.verdicts import verify
 
 pytest.importorskip("z3", reason="needs the 'verify' extra")
@@ -13,7 +13,7 @@ pytest.importorskip("z3", reason="needs the 'verify' extra")
 FALSE_RULES = Path(__file__).with_name("false_rules.py")
 
 
-@pytest.mark.parametrize("false_rule", load(FALSE_RULES), ids=repr)
+@pytest.mark.parametrize("false_rule", python_file(FALSE_RULES).rules, ids=repr)
 def test_a_false_rule_is_caught(false_rule):
     verdict = verify(false_rule)
     assert (verdict.status, verdict.note) == ("FAILED", "counterexample")

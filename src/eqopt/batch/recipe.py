@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import PurePath
 
 from eqopt.batch.journal import digest
-from eqopt.egraph.terms.errors import EqoptError
+from eqopt.frontend.text.reading import read_file
 from eqopt.options import Options
+from eqopt.own.pdll import as_pdl
 
 
 @dataclass(frozen=True)
 class Recipe:
     options: Options
-    python_files: dict[str, bytes]  # the user's rules and cost function
+    files: dict[str, bytes]  # the user's rules and cost; PDLL is compiled here, with its includes
     mlir_package: str
     in_place: bool
     time_limit: float
@@ -24,7 +25,7 @@ class Recipe:
         """Equal for recipes that turn equal inputs into equal outputs."""
         if callable(self.options.cost):
             return os.urandom(32).hex()  # what a function will do cannot be known
-        return digest(repr((build, self.options, self.python_files)).encode())
+        return digest(repr((build, self.options, self.files)).encode())
 
 
 def make_recipe(
@@ -33,11 +34,12 @@ def make_recipe(
     paths = [os.fspath(path) for path in options.load_rules]
     rules = options.rules if isinstance(options.rules, str) else ",".join(options.rules)
     options = replace(options, rules=rules, load_rules=tuple(paths))
-    if isinstance(cost := options.cost, str) and (".py:" in cost or cost.endswith(".py")):
-        paths.append(cost.rpartition(":")[0] if ".py:" in cost else cost)
-    try:
-        files = {path: Path(path).read_bytes() for path in paths}
-    except OSError as error:
-        raise EqoptError(f"{error.filename}: error: cannot read: {error.strerror}") from None
+    files = {path: as_pdl(path) for path in paths}
+    if isinstance(cost := options.cost, str) and (
+        ".py:" in cost or cost.endswith((".py", ".toml"))
+    ):
+        path = cost.rpartition(":")[0] if ".py:" in cost else cost
+        files[path] = read_file(path)
+        files[os.fspath(PurePath(path))] = files[path]  # as a profile's reader spells it
     package = os.environ.get("EQOPT_MLIR_PACKAGE", "")
     return Recipe(options, files, package, in_place, time_limit, memory_limit)

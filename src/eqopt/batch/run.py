@@ -69,7 +69,7 @@ def optimize_batch(
     time_limit = time_limit or max(_LEAST_DEFAULT_TIME_LIMIT, 5 * options.timeout)
     recipe = make_recipe(options, in_place, time_limit, memory_limit)
     if report is not None:
-        _check_report_path(report, items, recipe.python_files)
+        _check_report_path(report, items, recipe.files)
 
     with ExitStack() as stack:
         crew = Crew(recipe)

@@ -68,19 +68,23 @@ def _end_with(supervisor: int) -> None:
 def _prepare(recipe: Recipe) -> Job:
     os.environ["EQOPT_MLIR_PACKAGE"] = recipe.mlir_package
     from eqopt.api import Job
-    from eqopt.rules import registry
+    from eqopt.frontend.text.reading import supplied_files
 
-    registry.supplied_files.update(recipe.python_files)
+    supplied_files.update(recipe.files)
     return Job(recipe.options)
 
 
 def _build() -> str:
-    """Names the code that does the work: eqopt's version and sources, and MLIR's version."""
-    from eqopt import egraph, frontend, rules
+    """Names the code that does the work: eqopt's and its plug-ins' sources, and MLIR's version."""
+    from eqopt import dialects, egraph, frontend, rules
     from eqopt.frontend.text.bytecode import mlir_version
+    from eqopt.own.files import installed
 
-    folders = [Path(package.__path__[0]).resolve() for package in (eqopt, egraph, frontend, rules)]
+    packages = (eqopt, dialects, egraph, frontend, rules)
+    folders = [Path(package.__path__[0]).resolve() for package in packages]
     files = {file.resolve() for folder in folders for file in folder.rglob("*.py")}
+    files |= {*folders[0].glob("profiles/*.toml")}
+    files |= {Path(name) for each in installed() if (name := each.module.__file__)}
     sources = hashlib.sha256(b"".join(sorted(file.read_bytes() for file in files)))
     return f"eqopt {eqopt.__version__} ({sources.hexdigest()[:12]}) on {mlir_version()}"
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 import numpy as np
 
+from eqopt.egraph.terms.type_text import parse_type as parse_type
 from eqopt.egraph.terms.types import (
     BF16,
     DYNAMIC,
@@ -63,20 +63,6 @@ _CONTAINERS = {
     "affine": ("scalar",),
 }
 _FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, 4.0, 0.25, 1.5, 0.1, 6.0, -7.0, 255.0)
-
-
-def parse_type(text: str) -> Type:
-    """A type such as `i8`, `tensor<2x?xf32>` or `vector<2x[4]xi1>`."""
-    shaped = re.fullmatch(r"(tensor|vector)<((?:(?:\[?\d+]?|[?*])x)*)(.+)>", text)
-    if not shaped:
-        return scalar(text)
-    extents, element = shaped[2].split("x")[:-1], scalar(shaped[3])
-    if extents == ["*"]:
-        return tensor_of(None, element)
-    shape = [DYNAMIC if extent == "?" else int(extent.strip("[]")) for extent in extents]
-    if shaped[1] == "tensor":
-        return tensor_of(shape, element)
-    return vector_of(shape, element, ["[" in extent for extent in extents])
 
 
 def random_type(rng: Random, dialect: str = "") -> Type:

@@ -17,6 +17,8 @@ from eqopt.egraph.language.laws import (
 )
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import postorder
+from eqopt.egraph.terms.own_ops import OwnOp
+from eqopt.own.lint import ops_in
 from eqopt.verify.listing import listed
 from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round
@@ -36,7 +38,7 @@ _STYLES = ("tame", "edge", "poison")
 @dataclass(frozen=True)
 class Verdict:
     rule: str
-    status: str  # "proved", "tested" or "FAILED"
+    status: str  # "proved", "tested", "unchecked" or "FAILED"
     note: str
     details: str = ""
 
@@ -47,6 +49,9 @@ class Verdict:
 
 def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0, prove: bool = True) -> Verdict:
     """The same rule, seed and effort always give the same verdict."""
+    if unknown := [op.name for op in ops_in(rule) if isinstance(op, OwnOp) and not op.compute]:
+        names = ", ".join(dict.fromkeys(unknown))
+        return Verdict(rule.name, "unchecked", f"no meaning is declared for {names}")
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuleWarning)
         try:
