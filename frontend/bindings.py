@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from collections.abc import Callable
 from typing import Any
 
 from eqopt.egraph.terms.errors import UsageError
@@ -22,20 +23,24 @@ def _load(submodule: str) -> Any:
 ir: Any = _load("ir")
 
 
-def _downcast_dense(attribute: Any) -> Any:
+def dense_caster(ir: Any) -> Callable[[Any], Any]:
     """The bindings' own downcast raises on complex elements, whenever such a constant is read."""
-    dense = ir.DenseElementsAttr(attribute)
-    element = dense.type.element_type
-    if isinstance(element, ir.FloatType):
-        return ir.DenseFPElementsAttr(attribute)
-    if isinstance(element, ir.IntegerType | ir.IndexType):
-        return ir.DenseIntElementsAttr(attribute)
-    return dense
+
+    def downcast(attribute: Any) -> Any:
+        dense = ir.DenseElementsAttr(attribute)
+        element = dense.type.element_type
+        if isinstance(element, ir.FloatType):
+            return ir.DenseFPElementsAttr(attribute)
+        if isinstance(element, ir.IntegerType | ir.IndexType):
+            return ir.DenseIntElementsAttr(attribute)
+        return dense
+
+    return downcast
 
 
 _unused = [ir.Context()]  # making one takes 20 ms, so the first module gets this one
 _dense_typeid = ir.Attribute.parse("dense<0> : tensor<i1>", _unused[0]).typeid
-ir.register_type_caster(_dense_typeid, replace=True)(_downcast_dense)
+ir.register_type_caster(_dense_typeid, replace=True)(dense_caster(ir))
 
 _kept: dict[bool, Any] = {}
 _bytes_parsed = 0

@@ -34,11 +34,14 @@ def _op(
     )
 
 
-def _special(name: str) -> Kernel:
+def _special(name: str, at_poles: float | None = None) -> Kernel:
+    """SciPy's function. With `at_poles`, it has that value at 0, -1, -2 and so on."""
+
     def function(*arrays: Array) -> Array:
         import scipy.special
 
-        return np.asarray(getattr(scipy.special, name)(*arrays))
+        x, y = arrays[-1], np.asarray(getattr(scipy.special, name)(*arrays))
+        return y if at_poles is None else np.where((x <= 0) & (x == np.floor(x)), at_poles, y)
 
     return in_doubles(function)
 
@@ -55,8 +58,8 @@ tan = _op("tan", math.tan, np.tan)
 erf = _op("erf", math.erf)
 erfc = _op("erfc", math.erfc)
 erf_inv = _op("erf_inv", _special("erfinv"))
-lgamma = _op("lgamma", _special("gammaln"))
-digamma = _op("digamma", _special("digamma"))
+lgamma = _op("lgamma", _special("gammaln", np.inf))
+digamma = _op("digamma", _special("digamma", np.nan))
 bessel_i1e = _op("bessel_i1e", _special("i1e"))
 polygamma = _op("polygamma", _special("polygamma"), lanes=2)
 zeta = _op("zeta", _special("zeta"), lanes=2)

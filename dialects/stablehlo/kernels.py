@@ -140,4 +140,6 @@ def reduce_precision(head: Head, data: Array) -> Array:
         bias = 2 ** (head["exponent_bits"] - 1) - 1
         x = np.where(abs(x) >= 2.0 ** (bias + 1), np.copysign(np.inf, x), x)
         x = np.where(abs(x) < 2.0 ** (1 - bias), np.copysign(0, x), x)
+    if not head["mantissa_bits"]:  # there is no bit left to tell NaN from infinity
+        x = np.where(np.isnan(x), np.inf, x)
     return to_float(x, head.type)
