@@ -18,8 +18,7 @@ def check_modules(
     before: Any, after: Any, *, tolerance: float | None = None, seed: int = 0, runs: int = RUNS
 ) -> Verdict:
     """Test that each function of `after` refines the one of the same name in `before`."""
-    if tolerance is not None and not 0 <= tolerance < math.inf:
-        raise UsageError(f"error: the tolerance must be a finite number from 0 up, not {tolerance}")
+    require_tolerance(tolerance)
     if runs < 1:
         raise UsageError(f"error: the number of runs must be at least 1, not {runs}")
     old, new = Program(before, seed), Program(after, seed)
@@ -29,6 +28,11 @@ def check_modules(
         return Verdict(UNDECIDED, "undecided: regions nest too deeply")
 
 
+def require_tolerance(tolerance: float | None) -> None:
+    if tolerance is not None and not 0 <= tolerance < math.inf:
+        raise UsageError(f"error: the tolerance must be a finite number from 0 up, not {tolerance}")
+
+
 def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) -> Iterator[Verdict]:
     if strays := sorted({op.name for op in old.strays + new.strays}):
         text = f"undecided: cannot evaluate ops outside a function: {', '.join(strays)}"
@@ -36,7 +40,7 @@ def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) ->
     called = {
         (*step.scope, step.attributes["callee"].value)
         for name in filter(old.has_body, old.symbols)
-        if not _is_private(old, name)
+        if not old.is_private(name)
         for step in old.reachable_steps(name)
         if step.name == "func.call"
     }
@@ -50,7 +54,7 @@ def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) ->
         if not any(len(region.blocks) for region in op.regions):
             continue
         # A private function may be inlined, specialised or dropped: its callers speak for it.
-        if _is_private(old, name) and (name in called or name not in new.symbols):
+        if old.is_private(name) and (name in called or name not in new.symbols):
             continue
         if op.name != "func.func":
             obstacle = f"cannot evaluate {op.name}"
@@ -83,11 +87,6 @@ def _with_larger_scale(
         return Verdict(COUNTEREXAMPLE, f"{larger.report}\n  note: {note}")
     scales = f"1 and {VSCALE}" if larger and larger.status == REFINES else "1 only"
     return Verdict(REFINES, f"{verdict.report}\n  note: it ran with vscale = {scales}")
-
-
-def _is_private(program: Program, name: Name) -> bool:
-    attributes = program.symbols[name].attributes
-    return "sym_visibility" in attributes and attributes["sym_visibility"].value == "private"
 
 
 def _signature(program: Program, name: Name) -> str:

@@ -86,6 +86,10 @@ class Program:
         op = self.symbols.get(name)
         return op is not None and op.name == "func.func" and len(op.regions[0].blocks) > 0
 
+    def is_private(self, name: Name) -> bool:
+        attributes = self.symbols[name].attributes
+        return "sym_visibility" in attributes and attributes["sym_visibility"].value == "private"
+
     def function(self, name: Name) -> Function:
         if name not in self._functions:
             reader = _Reader(self, name[:-1])

@@ -26,6 +26,11 @@ def main(argv: list[str]) -> int:
         type=float,
         help="let a float differ by T times its size, or by T if it is below 1",
     )
+    parser.add_argument(
+        "--inputs",
+        metavar="FILE.npz",
+        help="run @main on these arrays instead, and report the errors against BEFORE in float64",
+    )
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="choose other inputs")
     parser.add_argument(
         "--runs",
@@ -38,7 +43,7 @@ def main(argv: list[str]) -> int:
     if arguments.before == arguments.after == "-":
         raise UsageError("error: only one of BEFORE and AFTER can be read from stdin")
 
-    from eqopt.check import Verdict, check_modules
+    from eqopt.check import Verdict, check_accuracy, check_modules
     from eqopt.check.trials import RUNS
 
     before, after = (_parts(path, arguments) for path in (arguments.before, arguments.after))
@@ -48,13 +53,15 @@ def main(argv: list[str]) -> int:
             f"but {arguments.before} has {len(before)}"
         )
     runs = RUNS if arguments.runs is None else arguments.runs
-    verdicts = []
+    tolerance, verdicts = arguments.tolerance, []
     for old, new in zip(before, after):
         if len(before) > 1 and not len(old.body.operations) and not len(new.body.operations):
             continue  # a part that holds only comments
-        verdicts.append(
-            check_modules(old, new, tolerance=arguments.tolerance, seed=arguments.seed, runs=runs)
-        )
+        if arguments.inputs is None:
+            verdict = check_modules(old, new, tolerance=tolerance, seed=arguments.seed, runs=runs)
+        else:
+            verdict = check_accuracy(old, new, arguments.inputs, tolerance=tolerance)
+        verdicts.append(verdict)
         print(verdicts[-1].report, flush=True)
     overall = Verdict.worst(verdicts)
     if len(before) > 1:

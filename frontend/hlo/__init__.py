@@ -1,0 +1,1 @@
+"""What files from JAX hold beyond the dialects of our MLIR."""
