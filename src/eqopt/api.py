@@ -17,6 +17,7 @@ from eqopt.egraph.saturate.saturation import FALSE_RULE, SATURATED
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.files import Stream
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.hlo import portable
 from eqopt.frontend.text import parse, printing
 from eqopt.frontend.text.source import BytecodeFile
 from eqopt.options import Options
@@ -67,6 +68,8 @@ def _run(job: Job, source: Any) -> Result:
     if isinstance(source, bytes):
         return job.run(source, "<bytes>")
     if not isinstance(source, ir.Module):
+        if type(source).__name__ == "Module" and hasattr(source, "operation"):  # jaxlib's
+            return job.run(portable.text_of(source).encode(), "<module>")
         raise UsageError(f"error: cannot optimise a {type(source).__name__}")
     printing.verify(source)
     return job.run_module(lambda note: _copy(source), "<module>")
@@ -106,6 +109,10 @@ class Job:
 
     def run(self, data: bytes | BytecodeFile, name: str) -> Result:
         source = parse.decode(data, name) if isinstance(data, bytes) else data
+        if self.options.emit_bytecode and (version := portable.version_of(source)):
+            result = self._run_source(source, name, 1)
+            text = printing.render(result.module, debuginfo=True)
+            return replace(result, ir=portable.as_artifact(text, version, name))
         if not self.options.split_input_file or not isinstance(source, str):
             return self._run_source(source, name, 1)
         results = []
@@ -161,10 +168,14 @@ class Job:
             )
         verdict = None
         if options.check:
-            from eqopt.check import check_modules
+            from eqopt.check import check_accuracy, check_modules
 
             before = self._converted(load(note), note)
-            verdict = check_modules(before, module, tolerance=options.tolerance)
+            inputs, tolerance = options.inputs, options.tolerance
+            if inputs is None:
+                verdict = check_modules(before, module, tolerance=tolerance)
+            else:
+                verdict = check_accuracy(before, module, inputs, tolerance=tolerance)
             note(verdict.report.rstrip())
         return Result(
             ir=self._render(module),
