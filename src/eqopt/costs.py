@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import sys
 import tomllib
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,9 @@ from eqopt.egraph.extract.cost import MODELS, Work
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.timing import Profile
-from eqopt.frontend.text.reading import read_source
+from eqopt.frontend.text.reading import read_file
 from eqopt.options import BACK_ENDS
-from eqopt.rules.registry import run_file
+from eqopt.own.files import python_file
 
 _PROFILE_VERSION = 1
 
@@ -37,7 +39,7 @@ def work_function(cost: str | Callable[[Any], float]) -> Work:
             f"error: unknown cost '{cost}'; use default, ops, xla, iree, "
             "PROFILE.toml or FILE.py:FUNCTION"
         )
-    function = getattr(run_file(path), name, None)
+    function = getattr(python_file(path).module, name, None)
     if not callable(function):
         raise UsageError(f"{path}: error: the file defines no function '{name}'")
     return _checked(function)
@@ -45,7 +47,7 @@ def work_function(cost: str | Callable[[Any], float]) -> Work:
 
 def read_profile(path: Path) -> Profile:
     try:
-        entries = tomllib.loads(read_source(path).decode("utf-8-sig"))
+        entries = tomllib.loads(read_file(path).decode("utf-8-sig"))
     except ValueError as error:
         raise EqoptError(f"{path}: error: this is no TOML in UTF-8: {error}") from None
     if entries.pop("version", None) != _PROFILE_VERSION:
@@ -65,11 +67,12 @@ def _checked(function: Callable[[Any], float]) -> Work:
 
     def work(head: Head) -> int:
         try:
-            amount = function(head)
+            with redirect_stdout(sys.stderr):
+                amount = function(head)
             if amount < 0:
                 raise ValueError(f"{amount} is negative")
             return math.ceil(amount)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise EqoptError(
                 f"{place}error: the cost function failed on {head.name}: "
                 f"{type(error).__name__}: {error}"

@@ -23,8 +23,21 @@ def add_rule_flags(parser: argparse.ArgumentParser) -> None:
         help="rules and packs, such as default,fast-math,narrow-f64; -NAME leaves one out; "
         "none runs only the passes",
     )
+    add_library_flags(group)
+
+
+def add_library_flags(group: Any) -> None:
     group.add_argument(
-        "--load-rules", metavar="FILE.py", action="append", help="add the rules of a Python file"
+        "--load-rules",
+        metavar="FILE",
+        action="append",
+        help="add the rules and ops of a .py file, or the patterns of a .pdl, .mlir or .pdll file",
+    )
+    group.add_argument(
+        "--pure",
+        metavar="OPS",
+        action="append",
+        help="ops that have no effects, by name or glob, such as 'grid.*,alu.add'",
     )
 
 

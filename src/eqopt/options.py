@@ -19,6 +19,7 @@ class Options:
 
     rules: str | Sequence[str] = "default"
     load_rules: Sequence[str | os.PathLike[str]] = ()
+    pure: str | Sequence[str] = ()
     cost: str | Callable[[Any], float] = "default"
     extract: str = "greedy"
     canonicalize: bool = False
