@@ -128,6 +128,11 @@ def add_option_flags(parser: argparse.ArgumentParser) -> None:
         "--check", action="store_true", help="run input and output on test values and compare"
     )
     group.add_argument(
+        "--inputs",
+        metavar="FILE.npz",
+        help="let --check run these arrays, and report the errors against a float64 run",
+    )
+    group.add_argument(
         "--tolerance", metavar="T", type=float, help="the float error that --check allows"
     )
     group.add_argument("--mlir-print-op-generic", action="store_true", help="print generic form")

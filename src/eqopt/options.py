@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from eqopt.egraph.terms.errors import UsageError
@@ -29,6 +29,7 @@ class Options:
     tosa_to_linalg: bool = False
     convert_int_bitwidth: str | None = None
     check: bool = False
+    inputs: str | os.PathLike[str] | Sequence[Any] | None = field(default=None, compare=False)
     tolerance: float | None = None
     allow_unregistered_dialect: bool = False
     split_input_file: bool = False
@@ -42,6 +43,8 @@ class Options:
     def __post_init__(self) -> None:
         if isinstance(self.load_rules, (str, os.PathLike)):
             object.__setattr__(self, "load_rules", (self.load_rules,))
+        if self.inputs is not None and not self.check:
+            raise UsageError("error: --inputs is for --check")
         if self.extract not in EXTRACTORS:
             raise UsageError(f"error: extract must be 'greedy' or 'ilp', not '{self.extract}'")
         for name in ("node_limit", "iteration_limit", "timeout", "tune_budget"):
