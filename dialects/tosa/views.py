@@ -9,6 +9,7 @@ from eqopt.dialects.tosa.common import require
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.roles import (
+    Axes,
     Broadcast,
     Concat,
     Pad,
@@ -105,10 +106,29 @@ def _slice(head: Head) -> Slice:
 
 @spells(Slice, "tosa")
 def _spell_slice(role: Slice, like: Head, x: Node) -> Node:
-    require(all(step == 1 or size == 1 for step, size in zip(role.strides, role.shape)))
     if dims(x.type) == role.shape and not any(role.start):
         return x
+    for axis, (step, size) in enumerate(zip(role.strides, role.shape)):
+        if step > 1 and size > 1:
+            return _strided(role, like, x, axis)
     return _moved(layout.slice, (x,), like, x.type.with_shape(role.shape), start=role.start)
+
+
+def _strided(role: Slice, like: Head, x: Node, axis: int) -> Node:
+    """Every nth element is a column of the matrix whose rows have n."""
+
+    def at_axis(items: Axes, *new: int) -> Axes:
+        return (*items[:axis], *new, *items[axis + 1 :])
+
+    shape, zeros, ones = x.type.dims, (0,) * x.type.rank, (1,) * x.type.rank
+    start, step, size = role.start[axis], role.strides[axis], role.shape[axis]
+    first = min(start, shape[axis] - size * step)
+    require(first >= 0)
+    x = spell(Slice(at_axis(zeros, first), ones, at_axis(shape, size * step)), like, x)
+    x = spell(Reshape(at_axis(shape, size, step)), like, x)
+    starts, strides = at_axis(role.start, 0, start - first), at_axis(role.strides, 1, 1)
+    column = spell(Slice(starts, strides, at_axis(role.shape, size, 1)), like, x)
+    return spell(Reshape(role.shape), like, column)
 
 
 @plays(Reverse, layout.reverse)

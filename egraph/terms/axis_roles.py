@@ -55,7 +55,14 @@ class Sliding(Role):
 
 
 @dataclass(frozen=True)
-class Update(Role):
-    """The first operand, with the second, of the same rank, written over it from `start`."""
+class SliceAt(Role):
+    """A slice whose starts are the further operands, one for each axis."""
 
-    start: Axes
+    shape: Axes
+
+
+@dataclass(frozen=True)
+class Tile(Role):
+    """So many copies of the whole along each axis."""
+
+    multiples: Axes

@@ -60,7 +60,7 @@ def always_fits(source: Shape, target: Shape) -> bool:
 
 def groups(fine: Shape, coarse: Shape) -> tuple[tuple[int, ...], ...]:
     """Which axes of `fine` merge into each axis of `coarse`."""
-    fine, coarse = _solved(fine, coarse)
+    fine, coarse = solved(fine, coarse)
     result, axis = [], 0
     for index, extent in enumerate(coarse):
         first, size = axis, 1
@@ -79,11 +79,19 @@ def keeps_dynamic_axis(source: Shape, target: Shape) -> bool:
     return _known(source) == _known(target) and _known(source[:here]) == _known(target[:there])
 
 
+def kept_axes(source: Shape, target: Shape) -> dict[int, int]:
+    """The wide axes of `target` that a reshape neither splits nor merges, with their old places."""
+    before, after = solved(source, target)
+    places = {(math.prod(before[:axis]), before[axis]): axis for axis in _wide(before)}
+    spans = {axis: (math.prod(after[:axis]), after[axis]) for axis in _wide(after)}
+    return {axis: places[span] for axis, span in spans.items() if span in places}
+
+
 def carry(operand: Shape, source: Shape, target: Shape) -> Shape:
     """The shape that broadcasts to `target` as `operand` does to `source`."""
     if len(operand) != len(source) or any(o not in (s, 1) for o, s in zip(operand, source)):
         raise Unfit(f"{operand} does not stretch to {source}")
-    before, after = _solved(source, target)
+    before, after = solved(source, target)
     spans = [(o == 1, extent) for o, extent in zip(operand, before) if extent != 1]
     runs = [
         (stretched, math.prod(extent for _, extent in run))
@@ -98,7 +106,7 @@ def follow(axis: int, source: Shape, target: Shape) -> tuple[int, Fraction]:
 
     Slicing, joining, padding or tiling along the two does the same.
     """
-    before, after = _solved(source, target)
+    before, after = solved(source, target)
     start = math.prod(before[:axis])
     found = [index for index in range(len(after)) if math.prod(after[:index]) == start]
     units = [index for index in found if after[index] == 1]
@@ -122,7 +130,7 @@ def reshape_first(source: Shape, perm: Perm, target: Shape) -> tuple[Shape, Perm
 
     It exists if each axis of `target` is a contiguous range of the index into `source`.
     """
-    turned, after = _solved(permute(source, perm), target)
+    turned, after = solved(permute(source, perm), target)
     before = permute(turned, invert(perm))
     runs: list[tuple[int, int]] = []  # the stride in `source`, and the extent
     for axis, extent in zip(perm, turned):
@@ -148,8 +156,8 @@ def transpose_first(source: Shape, middle: Shape, perm: Perm) -> tuple[Perm, Sha
 
 def refine(first: Shape, second: Shape) -> Shape:
     """The shape with the boundaries of both, and no unit axis."""
-    solved = _solved(first, second)
-    cuts = sorted({1, *(cut for shape in solved for cut in accumulate(shape, mul))})
+    both = solved(first, second)
+    cuts = sorted({1, *(cut for shape in both for cut in accumulate(shape, mul))})
     if any(high % low for low, high in pairwise(cuts)):
         raise Unfit(f"{first} and {second} cut across each other")
     extents = [high // low for low, high in pairwise(cuts)]
@@ -173,7 +181,7 @@ def _known(shape: Shape) -> int:
     return math.prod(extent for extent in shape if extent != DYNAMIC)
 
 
-def _solved(first: Shape, second: Shape) -> tuple[Shape, Shape]:
+def solved(first: Shape, second: Shape) -> tuple[Shape, Shape]:
     """Both sides of a reshape, with a number in place of each `?` that makes their sizes agree."""
     sizes, unknowns = (_known(first), _known(second)), first.count(DYNAMIC)
     if 0 in sizes or unknowns > 1 or unknowns != second.count(DYNAMIC):

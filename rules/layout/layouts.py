@@ -13,6 +13,8 @@ from typing import Any
 
 from eqopt.dialects import records, tensor, tosa
 from eqopt.egraph.language.patterns import OpClass, computed
+from eqopt.egraph.terms import roles
+from eqopt.egraph.terms.axis_roles import SliceAt
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit
@@ -24,12 +26,18 @@ def _with_trait(name: str, *synonyms: str) -> OpClass:
     return OpClass(name, lambda op: not op.traits.isdisjoint((name, *synonyms)))
 
 
+def playing(name: str, *kinds: type[roles.Role]) -> OpClass:
+    """The ops that may play one of these roles. A law asks each use whether it does."""
+    return OpClass(name, lambda op: any(roles.may_play(op, kind) for kind in kinds))
+
+
+Part = playing("part", roles.Slice, roles.Take, SliceAt)
 Reshape = _with_trait("reshape", "regroup")
 Transpose = _with_trait("transpose")
-Slice = _with_trait("slice")
+Slice = playing("slice", roles.Slice)
 Concat = _with_trait("concat")
 Reduce = _with_trait("reduce")
-Pad = OpClass("pad", tosa.pad, tensor.pad)
+Pad = playing("pad", roles.Pad)
 Rescale = OpClass("rescale", tosa.rescale)
 Elementwise = OpClass("elementwise", lambda op: op.lanes > 0, lanes=True)
 
