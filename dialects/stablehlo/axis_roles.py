@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from eqopt.dialects.stablehlo.common import DIALECT, Axes, other_axes, picked, require
+from eqopt.dialects.stablehlo.common import DIALECT, Axes, constant_of, other_axes, picked, require
 from eqopt.dialects.stablehlo.indexing import dynamic_slice, dynamic_update_slice
 from eqopt.dialects.stablehlo.reductions import reduce
 from eqopt.dialects.stablehlo.sorting import sort, sorted_axis
 from eqopt.dialects.stablehlo.windows import Window, convolution, reduce_window
 from eqopt.egraph.terms import axis_roles
-from eqopt.egraph.terms.axis_roles import InStep, Mapped, Resized, Sliding, Update
+from eqopt.egraph.terms.axis_roles import InStep, Mapped, Resized, SliceAt, Sliding
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.roles import plays, spells
 
@@ -16,11 +16,10 @@ from eqopt.egraph.terms.roles import plays, spells
 def _mapped(head: Head, leading: dict[int, InStep]) -> Mapped:
     """From the axes of the leading operands. The others are read whole."""
     rest = (None,) * len(head.inputs)
-    require(not head.type.parts)
     return Mapped(
         tuple(
             (*leading[axis], *rest[len(leading[axis]) :]) if axis in leading else None
-            for axis in range(head.type.rank)
+            for axis in range((head.type.parts or (head.type,))[0].rank)
         )
     )
 
@@ -37,11 +36,15 @@ def _convolution(head: Head) -> Mapped:
     axes: dict[int, InStep] = {result[0]: (x[0], None)}
     if head["groups"] == 1 or _is_depthwise(head):
         axes[result[1]] = (x[1] if _is_depthwise(head) else None, kernel[1])
+    for ours, window in enumerate(_sliding(head).windows):
+        if window and window[1:] == (1, 1, 0, 0):
+            axes[ours] = (window.axis, None)
     return _mapped(head, axes)
 
 
 @plays(Mapped, reduce_window)
 def _pool(head: Head) -> Mapped:
+    require(not head.type.parts)
     sizes, strides, padding, spacing, _ = Window.of(head.attrs, head["sizes"])
     plain = [it == (1, 1, (0, 0), 1) for it in zip(sizes, strides, padding, spacing)]
     return _mapped(head, {axis: (axis,) for axis, is_plain in enumerate(plain) if is_plain})
@@ -50,13 +53,15 @@ def _pool(head: Head) -> Mapped:
 @plays(Mapped, reduce)
 def _reduction(head: Head) -> Mapped:
     kept = other_axes(head.inputs[0].rank, *head["axes"])
-    return _mapped(head, {ours: (theirs,) for ours, theirs in enumerate(kept)})
+    count = len(head.type.parts) or 1
+    return _mapped(head, {ours: (theirs,) * count for ours, theirs in enumerate(kept)})
 
 
 @plays(Mapped, sort)
 def _sort(head: Head) -> Mapped:
-    rank = head.inputs[0].rank
-    return _mapped(head, {i: (i,) for i in other_axes(rank, sorted_axis(head.attrs) % rank)})
+    rank, count = head.inputs[0].rank, len(head.type.parts) or 1
+    rows = other_axes(rank, sorted_axis(head.attrs) % rank)
+    return _mapped(head, {axis: (axis,) * count for axis in rows})
 
 
 @plays(Mapped, dynamic_slice, dynamic_update_slice)
@@ -112,11 +117,13 @@ def _spell_sliding(role: Sliding, like: Head, *operands: Node) -> Node:
     return make(like.op, operands, like.type.with_shape(shape), **attrs)
 
 
-@plays(Update, dynamic_update_slice)
-def _update(head: Head) -> Update | None:
-    return None if head["start"] is None else Update(head["start"])
+@plays(SliceAt, dynamic_slice)
+def _slice_at(head: Head) -> SliceAt:
+    return SliceAt(head["sizes"])
 
 
-@spells(Update, DIALECT)
-def _spell_update(role: Update, like: Head, x: Node, update: Node) -> Node:
-    return make(dynamic_update_slice, [x, update], start=role.start)
+@spells(SliceAt, DIALECT)
+def _spell_slice_at(role: SliceAt, like: Head, x: Node, *starts: Node) -> Node:
+    spans = zip(starts, role.shape, x.type.dims, strict=True)
+    plain = [constant_of(at.type, 0) if size == extent else at for at, size, extent in spans]
+    return make(dynamic_slice, [x, *plain], sizes=role.shape)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from eqopt.dialects.tosa import convolutions, layout, pools, reductions
 from eqopt.dialects.tosa.rescaling import rescale
-from eqopt.egraph.terms.axis_roles import InStep, Mapped, Sliding, Tile, Window
+from eqopt.egraph.terms.axis_roles import InStep, Mapped, Sliding, Window
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.roles import plays, spells
 from eqopt.egraph.terms.types import DYNAMIC, Unfit
@@ -68,13 +68,3 @@ def _mapped_position(head: Head) -> Mapped:
 @plays(Mapped, layout.gather)
 def _mapped_gather(_: Head) -> Mapped:
     return Mapped(((0, 0), (None, 1), (2, None)))
-
-
-@plays(Tile, layout.tile)
-def _tile(head: Head) -> Tile:
-    return Tile(head["multiples"])
-
-
-@spells(Tile, "tosa")
-def _spell_tile(role: Tile, like: Head, x: Node) -> Node:
-    return make(layout.tile, (x,), multiples=role.multiples) if set(role.multiples) - {1} else x

@@ -6,6 +6,7 @@ import math
 
 from eqopt.dialects.tosa import layout, reductions
 from eqopt.dialects.tosa.common import require
+from eqopt.egraph.terms.axis_roles import Tile
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.roles import (
@@ -97,6 +98,19 @@ def _spell_broadcast(role: Broadcast, like: Head, x: Node) -> Node:
     if set(multiples) <= {1}:
         return x
     return _moved(layout.tile, (x,), like, x.type.with_shape(role.shape), multiples=multiples)
+
+
+@plays(Tile, layout.tile)
+def _tile(head: Head) -> Tile:
+    return Tile(head["multiples"])
+
+
+@spells(Tile, "tosa")
+def _spell_tile(role: Tile, like: Head, x: Node) -> Node:
+    if set(role.multiples) <= {1}:
+        return x
+    tiled = make(layout.tile, (x,), multiples=role.multiples)
+    return _moved(layout.tile, (x,), like, tiled.type, multiples=role.multiples)
 
 
 @plays(Slice, layout.slice)

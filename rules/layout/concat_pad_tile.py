@@ -6,9 +6,12 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from eqopt.egraph.language.laws import RuleInstance
+from eqopt.egraph.terms import roles
+from eqopt.egraph.terms.axis_roles import Tile
 from eqopt.egraph.terms.nodes import Head, make
+from eqopt.egraph.terms.roles import spell
 from eqopt.rules import (
-    ANY,
     DYNAMIC,
     Law,
     Node,
@@ -19,35 +22,71 @@ from eqopt.rules import (
     improve,
     normal_form,
     rule,
-    tosa,
+    tensor,
 )
-from eqopt.rules.layout.axes import Shape
-from eqopt.rules.layout.layouts import Concat, Elementwise, at_run_time, dims, is_tosa_movable
+from eqopt.rules.layout.along import role
+from eqopt.rules.layout.layouts import Concat, Elementwise, Pad, at_run_time, dims, playing
 
 _MOST_PARTS = 64  # of TOSA's 8K level
 
 
-@computed
-def all_are(numbers: Shape, number: int) -> bool:
-    return all(n == number for n in numbers)
+Copies = playing("tile", Tile)
+InnerCopies = Copies.other("inner_tile")
+InnerPad = Pad.other("inner_pad")
 
 
 @computed
-def sums(first: Shape, second: Shape) -> Shape:
-    return tuple(map(operator.add, first, second))
+def without_empty_parts(concat: Head, parts: Sequence[Node]) -> Node | None:
+    joining = role(concat, roles.Concat)
+    kept = [part for part in parts if dims(part.type)[joining.axis]]
+    return spell(joining, concat, *kept) if 0 < len(kept) < len(parts) else None
 
 
 @computed
-def products(first: Shape, second: Shape) -> Shape:
-    return tuple(map(operator.mul, first, second))
+def adds_nothing(pad: Head) -> bool:
+    margins = role(pad, roles.Pad)
+    gaps = (gap for gap, extent in zip(margins.interior, dims(pad.inputs[0])) if extent != 1)
+    return not any((*margins.low, *margins.high, *gaps))
+
+
+@computed
+def cropped(x: Node, pad: Head) -> Node | None:
+    margins, shape = role(pad, roles.Pad), dims(pad.type)
+    if max((*margins.low, *margins.high, *margins.interior), default=1) > 0 or DYNAMIC in shape:
+        return None
+    return spell(roles.Slice(tuple(-n for n in margins.low), (1,) * len(shape), shape), pad, x)
+
+
+@computed
+def padded_once(x: Node, fill: Node, inner: Head, outer: Head) -> Node | None:
+    """What the first pad cuts away, the second would bring back."""
+    first, second = role(inner, roles.Pad), role(outer, roles.Pad)
+    if min((*first.low, *first.high), default=0) < 0 or any(second.interior):
+        return None
+    low, high = (
+        tuple(map(operator.add, *pair))
+        for pair in ((first.low, second.low), (first.high, second.high))
+    )
+    return spell(roles.Pad(low, high, first.interior), outer, x, fill)
+
+
+@computed
+def copies_once(tile: Head) -> bool:
+    return set(role(tile, Tile).multiples) <= {1}
+
+
+@computed
+def tiled_once(x: Node, inner: Head, outer: Head) -> Node:
+    multiples = map(operator.mul, role(inner, Tile).multiples, role(outer, Tile).multiples)
+    return spell(Tile(tuple(multiples)), outer, x)
 
 
 @computed
 def before_tiling(
-    op: Head, operands: Sequence[Node], x: Node, multiples: Shape, others: Sequence[Node]
+    op: Head, operands: Sequence[Node], x: Node, tile: Head, others: Sequence[Node]
 ) -> Node | None:
     """The op on `x` as it is, tiled along the axes that no other operand fills."""
-    shapes = [dims(y.type) for y in others]
+    shapes, multiples = [dims(y.type) for y in others], role(tile, Tile).multiples
     if any(len(shape) != len(multiples) for shape in (*shapes, dims(op.type))):
         return None
     if others and "broadcasts" not in op.op.traits:
@@ -61,17 +100,24 @@ def before_tiling(
             return None
         shape[axis], left[axis] = (shape[axis], 1) if beside else (extent, times)
     inner = make(op.op, operands, op.type.with_shape(shape), **op.attrs)
-    if set(left) == {1}:
-        return inner
-    if op.type.element is not x.type.element and not is_tosa_movable(op.type):
-        return None
-    return make(tosa.tile, (inner,), op.type, multiples=tuple(left))
+    return spell(Tile(tuple(left)), tile, inner)
 
 
 @rule
 def concat_of_one(x: Var) -> Law:
     """There is nothing to join."""
-    return equal(Concat(x, axis=ANY)[x.type], x)
+    return equal(Concat(x)[x.type], x)
+
+
+@rule(example={"parts": ("tensor<0x2xf32>", "tensor<3x2xf32>")})
+def concat_of_nothing(parts: Var) -> Law:
+    """A part with no extent along the axis adds no element."""
+    return improve(Concat(*parts), without_empty_parts(Concat, parts))
+
+
+tensor_concat_of_nothing = RuleInstance(
+    "tensor_concat_of_nothing", "tensor_parts", [concat_of_nothing], dialect="tensor"
+)
 
 
 @normal_form(Concat)
@@ -92,40 +138,43 @@ def concat_of_concats(program: Program) -> Iterator[tuple[Node, Any]]:
 
 
 @rule
-def pad_nothing(x: Var, fill: Var, low: Var, high: Var) -> Law:
+def pad_nothing(x: Var, fill: Var) -> Law:
     """There is no margin to fill."""
-    return improve(tosa.pad(x, fill, low=low, high=high)[x.type], x, all_are(low + high, 0))
+    return improve(Pad(x, fill)[x.type], x, adds_nothing(Pad))
 
 
 @rule
-def pad_of_pad(x: Var, fill: Var, low: Var, high: Var, inner_low: Var, inner_high: Var) -> Law:
+def pad_as_slice(x: Var, fill: Var) -> Law:
+    """Margins that only cut need no filling."""
+    return improve(Pad(x, fill), cropped(x, Pad))
+
+
+@rule
+def pad_of_pad(x: Var, fill: Var) -> Law:
     """Margins of the same value add up."""
-    return improve(
-        tosa.pad(tosa.pad(x, fill, low=inner_low, high=inner_high), fill, low=low, high=high),
-        tosa.pad(x, fill, low=sums(low, inner_low), high=sums(high, inner_high)),
-    )
+    # `tensor_pad_of_pad` merges a whole chain of tensor pads at once.
+    once = padded_once(x, fill, InnerPad, Pad)
+    return improve(Pad(InnerPad(x, fill), fill), once, Pad.op != tensor.pad)
 
 
 @rule
-def tile_once(x: Var, m: Var) -> Law:
+def tile_once(x: Var) -> Law:
     """One copy is the value itself."""
-    return equal(tosa.tile(x, multiples=m)[x.type], x, all_are(m, 1))
+    return equal(Copies(x)[x.type], x, copies_once(Copies))
 
 
 @rule
-def tile_of_tile(x: Var, m: Var, n: Var) -> Law:
+def tile_of_tile(x: Var) -> Law:
     """Copies of copies multiply."""
-    return improve(
-        tosa.tile(tosa.tile(x, multiples=m), multiples=n), tosa.tile(x, multiples=products(m, n))
-    )
+    return improve(Copies(InnerCopies(x)), tiled_once(x, InnerCopies, Copies))
 
 
 @rule
-def tile_below_elementwise(before: Var, x: Var, after: Var, m: Var, node: Var) -> Law:
+def tile_below_elementwise(before: Var, x: Var, after: Var, node: Var) -> Law:
     """Copies give the same results, and a unit axis stretches to another operand's by itself."""
     rest = node.args[Elementwise.op.lanes :]
     return improve(
-        Elementwise(*before, tosa.tile(x, multiples=m), *after).named(node),
-        before_tiling(Elementwise, (*before, x, *after, *rest), x, m, (*before, *after)),
+        Elementwise(*before, Copies(x), *after).named(node),
+        before_tiling(Elementwise, (*before, x, *after, *rest), x, Copies, (*before, *after)),
         at_run_time(*before, x, *after),
     )

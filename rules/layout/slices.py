@@ -11,12 +11,11 @@ from eqopt.egraph.terms.nodes import Head
 from eqopt.rules import Law, Node, Unfit, Var, computed, equal, improve, rule, tensor
 from eqopt.rules.layout.along import role
 from eqopt.rules.layout.boxes import box_of, cut, hull, positions_of, replaced, whole, within
-from eqopt.rules.layout.layouts import Concat, Pad, Part, Slice, dims, playing
+from eqopt.rules.layout.layouts import Concat, Pad, Part, Reverse, Slice, dims, playing
 from eqopt.rules.layout.steps import step
 
 Other = Slice.other("other_slice")
 Copies = playing("copies", Tile, roles.Broadcast)
-Reverse = playing("reverse", roles.Reverse)
 
 
 @computed

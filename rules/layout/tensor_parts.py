@@ -304,17 +304,3 @@ def tensor_pad_of_pad(program: Program) -> Iterator[tuple[Node, Any]]:
 def tensor_concat_of_one(x: Var) -> Law:
     """There is nothing to join."""
     return equal(tensor.concat(x, axis=ANY), tensor.cast(x), backwards=False)
-
-
-@computed
-def with_extent(parts: Sequence[Node], axis: int) -> Sequence[Node] | None:
-    kept = [part for part in parts if part.type.dims[axis]]
-    return kept if 0 < len(kept) < len(parts) else None
-
-
-@rule
-def tensor_concat_of_nothing(parts: Var, axis: Var) -> Law:
-    """A part with no extent along the axis adds no element."""
-    return improve(
-        tensor.concat(*parts, axis=axis), tensor.concat(*with_extent(parts, axis), axis=axis)
-    )

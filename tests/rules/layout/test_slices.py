@@ -39,7 +39,7 @@ SPARED = [
     ("slice_identity", lambda n: n.input(2, 3).slice(1, 0, 2)),
     ("slice_of_slice", lambda n: n.input(4, 5).slice(0, 1, 4).exp().slice(0, 1, 3)),
     ("slice_of_concat", lambda n: joined(n).slice(1, 1, 8)),
-    ("slice_of_pad", lambda n: n.input(2, 3).pad(1, 2, 2).slice(1, 0, 2)),
+    ("slice_of_pad", lambda n: n.input(2, 3).pad(1, 2, 2).slice(1, 1, 4)),
     ("slice_of_pad", lambda n: n.input(-1, 3).pad(0, 2, 2).slice(0, 2, 4)),
     ("slice_of_tile", lambda n: n.input(2, 3).tile(1, 3).slice(1, 2, 4)),
     ("slice_above_elementwise", lambda n: (n.input(-1, 3) + n.input(4, 3)).slice(0, 1, 2)),
