@@ -120,7 +120,7 @@ def reduce_of_reduce(x: Var) -> Law:
 @rule
 def reduce_of_broadcast(x: Var) -> Law:
     """Copies of an element do not change a maximum, a minimum, an `and` or an `or`."""
-    return equal(Reduce(Broadcast(x)), reduced_before_copying(x, Broadcast, Reduce))
+    return improve(Reduce(Broadcast(x)), reduced_before_copying(x, Broadcast, Reduce))
 
 
 @rule

@@ -39,6 +39,10 @@ class Step(NamedTuple):
 
 def step(node: Node, wanted: Box) -> Step:
     """A way to a box that holds `wanted`. It is larger along the axes that the op needs whole."""
+    if node.type.dynamic_dims and not role_of(node.head, roles.Slice):
+        # Only the run time knows which operand stretches along a `?`.
+        spans = zip(wanted, shape_of(node.type))
+        wanted = tuple(None if extent == DYNAMIC else span for span, extent in spans)
     for kind, rule in _RULES:
         if role_of(node.head, kind):
             return rule(node, wanted)
