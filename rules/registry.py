@@ -10,7 +10,7 @@ from functools import cache
 from types import ModuleType
 
 import eqopt.rules
-from eqopt.egraph.language.laws import AnyRule, NormalForm, Rule
+from eqopt.egraph.language.laws import AnyRule, Rule
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 
 
@@ -51,7 +51,7 @@ def select(names: str | Iterable[str] = "default", own: Iterable[AnyRule] = ()) 
 
 
 def defined_in(module: ModuleType) -> list[AnyRule]:
-    rules = [item for item in vars(module).values() if isinstance(item, (Rule, NormalForm))]
+    rules = [item for item in vars(module).values() if isinstance(item, AnyRule)]
     return [rule for rule in rules if rule.builtin == module.__name__.startswith("eqopt.")]
 
 
