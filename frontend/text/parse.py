@@ -7,6 +7,7 @@ from eqopt.egraph.terms.errors import EqoptError
 from eqopt.frontend import bindings
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import describe
+from eqopt.frontend.hlo import portable, shardy
 from eqopt.frontend.text import limits, syntax
 from eqopt.frontend.text.advice import advise
 from eqopt.frontend.text.bytecode import parse_bytecode
@@ -40,6 +41,8 @@ def parse(
         raise too_large(name)
     if isinstance(source, bytes):
         source = decode(source, name)
+    if portable.is_versioned(source):
+        source = portable.as_stablehlo(source, name)
     if not isinstance(source, str):
         module = parse_bytecode(source, name, _contexts(source, allow_unregistered), note)
         limits.check_regions(module, name)
@@ -47,6 +50,8 @@ def parse(
 
     text = "\n" * (first_line - 1) + source.removeprefix("\ufeff")
     limits.check_text(text, name)
+    if shardy.is_mentioned(text):
+        text, allow_unregistered = shardy.readable(text), True
     module, refusal = None, ""
     try:
         module = parse_current(text, name, allow_unregistered)

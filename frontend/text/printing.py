@@ -7,6 +7,7 @@ from typing import Any
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import describe
+from eqopt.frontend.hlo import shardy
 
 
 def verify(module: Any) -> None:
@@ -21,6 +22,7 @@ def render(module: Any, *, generic: bool = False, debuginfo: bool = False) -> st
     text: str = module.operation.get_asm(
         print_generic_op_form=generic, enable_debug_info=debuginfo, assume_verified=True
     )
+    text = shardy.printable(text)
     return text if text.endswith("\n") else text + "\n"
 
 
