@@ -10,9 +10,11 @@ from eqopt.egraph.terms.attributes import LITERAL, REQUIRED
 from eqopt.egraph.terms.bodies import close, outer
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make, postorder
 from eqopt.egraph.terms.ops import OPAQUE, RESULT, Attrs, Block, Op, OpState
+from eqopt.egraph.terms.own_ops import OwnOp
 from eqopt.egraph.terms.types import Type, Unfit, results_of
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.mlir.literals import Literals, is_elided
+from eqopt.frontend.mlir.own_ops import OwnOps, left_alone
 from eqopt.frontend.mlir.types import Types
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -32,6 +34,7 @@ class Converter:
         self.context, self.records = context, records
         self.types = Types(context)
         self.literals = Literals(self.types)
+        self._own = OwnOps(self.literals)
         self._tags: dict[Pairs, int] = {(): 0}
         self._tag_list: list[Pairs] = [()]
         self._decoded: dict[tuple[Op, Pairs], tuple[Attrs, int] | None] = {}
@@ -88,6 +91,8 @@ class Converter:
         head = _head(record, state.operands, state.attrs, state.type, tags)
         if head not in self._valid:
             self._valid[head] = head.is_valid
+            if isinstance(record, OwnOp) and not self._valid[head]:
+                left_alone(record, f"its declaration does not take {head.inputs} to {head.type}")
         return Node(head, state.operands) if self._valid[head] else None
 
     def read_opaque(self, op: Any, operands: Sequence[Node], place: int) -> Node:
@@ -117,6 +122,9 @@ class Converter:
 
     def _decode(self, record: Op, op: Any) -> tuple[Attrs, int]:
         pairs = attributes_of(op)
+        if isinstance(record, OwnOp):
+            attrs, annotations = self._own.decode(record, op, pairs)
+            return attrs, self._tag(annotations)
         key = record, pairs
         decoded = self._decoded.get(key)
         if key not in self._decoded:
@@ -245,6 +253,10 @@ class Converter:
         self, head: Head, state: OpState, values: Mapping[Node, Any], location: Any
     ) -> Any:
         attributes = dict(self._tag_list[head.tags])
+        results = [self.types.write(part) for part in state.type.parts or [state.type]]
+        if isinstance(head.op, OwnOp):
+            inputs = [values[operand] for operand in state.operands]
+            return self._own.create(head, inputs, results, attributes, location)
         for name, codec in head.op.attrs.items():
             value = state.attrs.get(name, codec.default)
             if codec.default is REQUIRED or value != codec.default:
@@ -259,7 +271,7 @@ class Converter:
             operands, blocks = operands[:own], [body.opened(operands[own:]) for body in bodies]
         op = ir.Operation.create(
             head.name,
-            results=[self.types.write(part) for part in state.type.parts or [state.type]],
+            results=results,
             operands=[values[operand] for operand in operands],
             attributes=attributes,
             regions=len(blocks),
