@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from eqopt.dialects import records
+from eqopt.dialects.linalg.nests import is_structured
 from eqopt.egraph.terms.nodes import Node, leaf, postorder
 from eqopt.egraph.terms.types import DYNAMIC, Type, tensor_of
 from eqopt.egraph.terms.values import Literal, Unsupported, Value, dtype_of, wrap
@@ -32,6 +33,7 @@ class Step:
     operands: list[Node]
     results: list[Node]
     node: Node | None = None  # if the op fits its record
+    nest: Node | None = None  # for a linalg op with a body, if it is a term
     implied: list[Node] = field(default_factory=list)  # operands that the record made up
     regions: list[list[Block]] = field(default_factory=list)
     successors: list[Block] = field(default_factory=list)
@@ -183,6 +185,8 @@ class _Reader:
             self.nodes.setdefault(op.results[0], node)
         step = Step(op, op.name, self.scope, operands, list(map(self.node_of, op.results)))
         self.steps.append(step)
+        if node and node.op.regions and is_structured(node.op):
+            step.nest, node = node, None  # its handler also varies, and counts, the body's steps
         if node and (node.literal or node.op.compute):
             step.node, step.implied = node, postorder(node.args, known)
         else:
