@@ -71,6 +71,14 @@ is_pos_inf = _op("is_pos_inf", lambda _, x: x == np.inf, cost=1, result=booleans
 is_neg_inf = _op("is_neg_inf", lambda _, x: x == -np.inf, cost=1, result=booleans)
 
 
+def _high_half(head: Head, a: Array, b: Array) -> Array:
+    x, y = (as_numbers(data, head.type).astype(object) for data in (a, b))
+    return np.asarray(x * y >> head.type.width, object)
+
+
+mulhi = elementwise("mulhi", 2, ints=_high_half, naturals=_high_half, cost=4, dialect="chlo")
+
+
 def _largest(inputs: Types, attrs: Attrs) -> Type:
     (x,), count = inputs, attrs["k"]
     require(x.rank and not x.is_complex and count >= 0)

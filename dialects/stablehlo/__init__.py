@@ -70,6 +70,12 @@ from eqopt.dialects.stablehlo.layout import (
 )
 from eqopt.dialects.stablehlo.linear_algebra import cholesky, fft, triangular_solve
 from eqopt.dialects.stablehlo.reductions import reduce
+from eqopt.dialects.stablehlo.shorthands import (
+    batch_norm_inference,
+    batch_norm_training,
+    broadcast,
+    dot,
+)
 from eqopt.dialects.stablehlo.sorting import map_, sort
 from eqopt.dialects.stablehlo.windows import convolution, reduce_window, select_and_scatter
 
@@ -78,7 +84,10 @@ __all__ = [
     "add",
     "and_",
     "atan2",
+    "batch_norm_inference",
+    "batch_norm_training",
     "bitcast_convert",
+    "broadcast",
     "broadcast_in_dim",
     "cbrt",
     "ceil",
@@ -93,6 +102,7 @@ __all__ = [
     "cosine",
     "count_leading_zeros",
     "divide",
+    "dot",
     "dot_general",
     "dynamic_broadcast_in_dim",
     "dynamic_gather",

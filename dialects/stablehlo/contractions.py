@@ -41,7 +41,7 @@ from eqopt.egraph.terms.attributes import TEXT, Attr
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, OpState
 from eqopt.egraph.terms.types import Type, nominal
-from eqopt.egraph.terms.values import Unsupported, Value, dtype_of, wrap
+from eqopt.egraph.terms.values import Value, dtype_of, wrap
 
 PRECISION = Attr(
     lambda text: tuple(re.findall(r"precision (\w+)", text)),
@@ -125,8 +125,7 @@ def _contracted(inputs: Types, attrs: Attrs) -> Type:
 
 
 def _dot(head: Head, a: Value, b: Value) -> Value:
-    if head["algorithm"]:
-        raise Unsupported("a dot_general with an algorithm of its own")
+    """An `algorithm` only says how a back end rounds."""
     axes: DotAxes = head["axes"]
     rows, columns = axes.free(a.data.ndim, b.data.ndim)
 

@@ -32,10 +32,11 @@ from eqopt.dialects.stablehlo.common import (
     require,
 )
 from eqopt.dialects.stablehlo.kernels import in_doubles, on_complex
-from eqopt.egraph.terms.attributes import integer
-from eqopt.egraph.terms.elementwise import by_element, spell_by_table
+from eqopt.egraph.terms.attributes import TEXT, integer
+from eqopt.egraph.terms.elementwise import own_operator, performs, spell_by_table
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, Op, always
+from eqopt.egraph.terms.roles import Elementwise
 from eqopt.egraph.terms.types import Type, complex_of, scalar
 from eqopt.egraph.terms.values import Unsupported, Value
 
@@ -98,6 +99,11 @@ def elementwise(
             raise Unsupported(f"{head.op} on {head.inputs[0].element}")
         return in_arith(twin, head, operands)
 
+    def role(head: Head) -> Elementwise:
+        operator = played.get(kind_of(head.inputs[0]))
+        is_plain = not head.attrs.get("result_accuracy")
+        return Elementwise(operator) if operator and is_plain else own_operator(head)
+
     twins = {kind: it for kind, it in meanings.items() if isinstance(it, Op)}
     op = record(
         name,
@@ -112,7 +118,7 @@ def elementwise(
         **fields,
     )
     played = {kind: twin.name.partition(".")[2] for kind, twin in twins.items()} | dict(operators)
-    by_element(op, *map(played.get, (FLOAT, SIGNED, UNSIGNED, BOOLEAN)), total=True)
+    performs(op, (*played.values(), op.name), role, total=True)
     return op
 
 
@@ -133,7 +139,10 @@ def _integers(signed: str, unsigned: str | None = None) -> dict[str, str]:
 
 
 def _dear(name: str, floats: Meaning, complexes: Kernel, lanes: int = 1, cost: int = 16) -> Op:
-    return elementwise(name, lanes, floats=floats, complexes=on_complex(complexes), cost=cost)
+    attrs = {"result_accuracy": TEXT.optional()}
+    return elementwise(
+        name, lanes, floats=floats, complexes=on_complex(complexes), cost=cost, attrs=attrs
+    )
 
 
 def _lexical(prefers_first: Kernel) -> Kernel:

@@ -86,3 +86,24 @@ def _triangular_solve(step: Step, a: Value, b: Value) -> Sequence[Value]:
     return _for_each_matrix(
         "trsm", lambda trsm, *ab: trsm(1, *ab, **settings), "(k,k),(m,n)->(m,n)", a, b
     )
+
+
+@_target("lapack_[sdcz]geqrf_ffi")
+def _reflectors(step: Step, a: Value) -> Sequence[Value]:
+    return _for_each_matrix("geqrf", lambda geqrf, matrix: geqrf(matrix)[:2], "(m,n)->(m,n),(k)", a)
+
+
+@_target("lapack_([sd]or|[cz]un)gqr_ffi")
+def _orthogonal_factor(step: Step, a: Value, scales: Value) -> Sequence[Value]:
+    return _for_each_matrix(
+        "orgqr", lambda orgqr, *parts: orgqr(*parts)[0], "(m,n),(k)->(m,n)", a, scales
+    )
+
+
+@_target("lapack_[sd]syevd_ffi")
+def _eigenvectors(step: Step, a: Value) -> Sequence[Value]:
+    def run(syevd: Any, matrix: np.ndarray) -> Any:
+        values, vectors, info = syevd(matrix, lower=_setting(step, "uplo") == "L")
+        return vectors, values, info
+
+    return _for_each_matrix("syevd", run, "(n,n)->(n,n),(n),()", a)

@@ -19,7 +19,7 @@ from eqopt.frontend import bindings
 from eqopt.frontend.mlir.literals import Literals
 from eqopt.frontend.mlir.types import Types
 
-_LACKING = ("cholesky", "fft", "triangular_solve")
+_LACKING = ("cholesky", "fft", "triangular_solve", "broadcast", "dot")
 _LOWER_CHLO = "builtin.module(func.func(chlo-legalize-to-stablehlo))"
 
 
@@ -35,7 +35,7 @@ def _context() -> Any:
 def can_interpret(head: Head, operands: Sequence[Value]) -> bool:
     """False where the interpreter crashes, or departs from the specification or from XLA."""
     name, last = head.op.name.partition(".")[2], operands[-1].data if operands else None
-    if name in _LACKING or head.attrs.get("total_order"):
+    if name in _LACKING or name.startswith("batch_norm") or head.attrs.get("total_order"):
         return False
     bodies = [head.attrs[region] for region in head.op.regions if region in head.attrs]
     if any(node.attrs.get("total_order") for body in bodies for node in body.nodes):
