@@ -194,3 +194,5 @@ dynamic_gather = _sized(
     work=lambda head: 2 * head.type.nominal_bytes + 3,
     attrs=GATHER_ATTRS,
 )
+
+SIZED = tuple(_TWINS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from eqopt.dialects.stablehlo.common import picked, require
-from eqopt.dialects.stablehlo.dynamic import data_count, static_twin
+from eqopt.dialects.stablehlo.dynamic import SIZED, data_count, static_twin
 from eqopt.dialects.stablehlo.indexing import known_numbers
 from eqopt.egraph.terms.nodes import Head, make
 from eqopt.rules import (
@@ -26,7 +26,6 @@ from eqopt.rules import (
 from eqopt.rules import stablehlo as hlo
 
 _BY_SHAPE = (hlo.dynamic_broadcast_in_dim, hlo.dynamic_reshape, hlo.dynamic_iota)
-_SIZED = (*_BY_SHAPE, hlo.real_dynamic_slice, hlo.dynamic_pad, hlo.dynamic_gather)
 
 Spread = OpClass("spread", hlo.dynamic_broadcast_in_dim)
 Inner = OpClass("inner", hlo.dynamic_broadcast_in_dim, hlo.broadcast_in_dim)
@@ -40,11 +39,11 @@ def static_dimension_size(x: Var, axis: Var) -> Law:
     return improve(hlo.get_dimension_size(x, axis=axis), const(extent), extent != DYNAMIC)
 
 
-@normal_form(*_SIZED)
+@normal_form(*SIZED)
 def known_size_operands(program: Program) -> Iterator[tuple[Node, Node]]:
     """Sizes that are constants, or that a static result tells, are the attributes of a plain op."""
     for node in program.nodes:
-        if node.op in _SIZED:
+        if node.op in SIZED:
             data, sizes = node.args[: data_count(node.op)], node.args[data_count(node.op) :]
             with suppress(Unfit):
                 if node.op in _BY_SHAPE:

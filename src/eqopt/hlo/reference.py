@@ -63,8 +63,18 @@ def interpret(text: str, types: Sequence[Type], arguments: Sequence[Value]) -> l
         module = their_ir.Module.parse(text)
         if "chlo." in text:
             PassManager.parse(_LOWER_CHLO).run(module.operation)
+        module.operation.walk(_spare_operands)
         attributes = [literals.write(Literal.of(t, v.data)) for t, v in zip(types, arguments)]
         given = [their_ir.Attribute.parse(str(attribute)) for attribute in attributes]
         results = [str(result) for result in stablehlo.eval_module(module, given)]
     read = [literals.read(bindings.ir.Attribute.parse(result, ours)) for result in results]
     return [Value(np.array(literal.array)) for literal in read]
+
+
+def _spare_operands(op: Any) -> Any:
+    """The interpreter's `scatter` writes into its operands, so it is given copies."""
+    if op.name == "stablehlo.scatter":
+        with their_ir.InsertionPoint(op), op.location:
+            for place, result in enumerate(op.results):
+                op.operands[place] = stablehlo.reshape(result.type, op.operands[place])
+    return their_ir.WalkResult.ADVANCE

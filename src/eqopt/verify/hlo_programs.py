@@ -10,6 +10,7 @@ from typing import Any
 from eqopt.dialects import records
 from eqopt.dialects import stablehlo as hlo
 from eqopt.dialects.stablehlo.common import EXAMPLES, constant_of
+from eqopt.dialects.stablehlo.dynamic import SIZED
 from eqopt.egraph.terms.nodes import Node, leaf, make
 from eqopt.egraph.terms.ops import LEAF, Op
 from eqopt.egraph.terms.types import F32, I1, I32, Type, tensor_of
@@ -48,7 +49,11 @@ class _Composer:
         self.rng, self.writer = rng, writer
         self.grower = Grower(rng, records())
         self.grower.constants *= 0.6
-        self.every = [op for name, op in records().items() if name.startswith("stablehlo.")]
+        self.every = [
+            op
+            for name, op in records().items()
+            if name.startswith("stablehlo.") and op not in SIZED
+        ]
         themes = [op for _ in range(rng.choice((1, 1, 2))) for op in rng.choice(_THEMES)]
         self.favourites = rng.sample(themes, rng.randint(2, len(themes)))
         self.statements = rng.choice((0.0, 0.0, 0.1, 0.3))
