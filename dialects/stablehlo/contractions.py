@@ -124,6 +124,10 @@ def _contracted(inputs: Types, attrs: Attrs) -> Type:
     return left.with_shape((*batch, *picked(left.dims, rows), *picked(right.dims, columns)))
 
 
+_IN_SEQUENCE = 2**16
+"""Up to this many products are summed in order, since that of BLAS depends on the shapes."""
+
+
 def _dot(head: Head, a: Value, b: Value) -> Value:
     """An `algorithm` only says how a back end rounds."""
     axes: DotAxes = head["axes"]
@@ -136,7 +140,10 @@ def _dot(head: Head, a: Value, b: Value) -> Value:
     def product(x: Array, y: Array) -> Array:
         shape = picked(x.shape, axes.left_batch + rows) + picked(y.shape, columns)
         x = matrices(x, axes.left_batch, rows, axes.left_summed)
-        return (x @ matrices(y, axes.right_batch, axes.right_summed, columns)).reshape(shape)
+        y = matrices(y, axes.right_batch, axes.right_summed, columns)
+        if 0 < x.size * y.shape[2] <= _IN_SEQUENCE:
+            return np.cumsum(x[..., None] * y[:, None], axis=2)[:, :, -1].reshape(shape)
+        return (x @ y).reshape(shape)
 
     return multiplied(head, product, a, b)
 
