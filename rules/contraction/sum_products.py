@@ -1,0 +1,42 @@
+"""Sums of products: the order of elimination, distribution and factoring decide the work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from eqopt.egraph.terms import roles
+from eqopt.egraph.terms.elementwise import operators_of
+from eqopt.rules import Node, OpClass, Program, normal_form
+from eqopt.rules.contraction.planner.plans import plans
+
+_RING = {"addf", "subf", "mulf", "addi", "subi", "muli"}
+_VIEWS = roles.Transpose, roles.Reshape, roles.Broadcast
+
+Contracting = OpClass("contraction", lambda op: roles.may_play(op, roles.Contraction))
+Summing = OpClass("sum", lambda op: roles.may_play(op, roles.Reduce))
+Viewing = OpClass("view", lambda op: any(roles.may_play(op, kind) for kind in _VIEWS))
+Arithmetic = OpClass("arithmetic", lambda op: not _RING.isdisjoint(operators_of(op)))
+
+
+@normal_form(Contracting, Viewing)
+def views_into_contractions(program: Program) -> Iterator[tuple[Node, Node]]:
+    """A contraction names its axes, so it can do a transpose, repeat or diagonal next to it."""
+    return plans(program, lambda type_: type_.is_float, exact=True)
+
+
+@normal_form(Contracting, Summing, Viewing, Arithmetic)
+def integer_sum_products(program: Program) -> Iterator[tuple[Node, Node]]:
+    """Integers of one width form a ring, so products may be reordered, distributed and factored."""
+    return plans(program, lambda type_: type_.is_int)
+
+
+@normal_form(Contracting, Summing, Viewing, Arithmetic, pack="fast-math")
+def float_sum_products(program: Program) -> Iterator[tuple[Node, Node]]:
+    """Real products may be reordered, distributed and factored. Floats round differently."""
+    return plans(program, lambda type_: type_.is_float)
+
+
+@normal_form(Contracting, Summing, Arithmetic, pack="expand-squares")
+def expand_squares(program: Program) -> Iterator[tuple[Node, Node]]:
+    """A product of real sums may be multiplied out. The terms can cancel, and lose their digits."""
+    return plans(program, lambda type_: type_.is_float, squares=True)
