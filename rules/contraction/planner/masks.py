@@ -52,9 +52,9 @@ def _operand_axes(node: Node) -> dict[int, int] | None:
     if transpose := role_of(node.head, roles.Transpose):
         return {old: new for new, old in enumerate(transpose.perm)}
     before, after = node.args[0].type, node.type
-    if role_of(node.head, roles.Reshape) or (operator_of(node) == "identity" and before is after):
-        if [n for n in before.dims if n != 1] == [n for n in after.dims if n != 1]:
-            return dict(zip(long_axes(before), long_axes(after)))
+    keeps_order = role_of(node.head, roles.Reshape) or operator_of(node) == "identity"
+    if keeps_order and [n for n in before.dims if n != 1] == [n for n in after.dims if n != 1]:
+        return dict(zip(long_axes(before), long_axes(after)))
     return None
 
 
@@ -114,7 +114,7 @@ def mask_of(condition: Node) -> Mask | None:
     sides = [seen_through_views(arg, axes) for arg in node.args[:2]]
     for counter, other in (sides, sides[::-1]):
         axis = _counted_axis(counter)
-        if axis is None or axis in other.axes.values() and _counted_axis(other) is None:
+        if axis is None or (axis in other.axes.values() and _counted_axis(other) is None):
             continue
         second, shape = _counted_axis(other), condition.type.dims
         if second is None:

@@ -58,7 +58,9 @@ def plans(
     survey, work = Survey(program), getattr(program, "work", None) or Profile()
     absorbed: set[Node] = set()
     for root in survey.roots((Kind.VIEW,) if exact else tuple(Kind)):
-        stretch = survey.stretch(root, exact) if applies(root.type) and root not in absorbed else None
+        stretch = (
+            survey.stretch(root, exact) if applies(root.type) and root not in absorbed else None
+        )
         if stretch is None:
             continue
         outcome = _searched(stretch, work, exact, False)

@@ -97,7 +97,9 @@ class _Alignment:
         left, right = list(reversed(first)), list(reversed(second))
         while left:
             a, b = self._next(left), self._next(right)
-            long, short, stack = (a, b, left) if self.extents[a] > self.extents[b] else (b, a, right)
+            long, short, stack = (
+                (a, b, left) if self.extents[a] > self.extents[b] else (b, a, right)
+            )
             times, remainder = divmod(self.extents[long], self.extents[short])
             if remainder:
                 raise Unfit("the reshape neither splits nor merges these axes")

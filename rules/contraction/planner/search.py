@@ -51,7 +51,12 @@ class Search:
     def _definition(self, number: int) -> list[Term]:
         operands = self.stretch.operands[number]
         return [
-            (p._replace(factors=tuple([f._replace(source=operands[f.source]) for f in p.factors])), c)
+            (
+                p._replace(
+                    factors=tuple([f._replace(source=operands[f.source]) for f in p.factors])
+                ),
+                c,
+            )
             for p, c in self.stretch.meanings[number].terms
         ]
 
@@ -239,9 +244,6 @@ class Search:
         whole: Product = products.whole(0, self.root.type.size)
         start = summed_up(self._opened((whole, 1), self.absorbed))
         self.absorbed -= self.stretch.shared
-        if start and not any(product.summed for product, _ in start) and not self.exact:
-            if not any(self._kind(f) for product, _ in start for f in product.factors):
-                return []
         plans = self._explored(start)
         if self.exact:
             plans = [plan for plan in plans if self._sums_alike(plan.terms)]

@@ -196,7 +196,7 @@ class Steps:
         return labelled(node, role.result, {**a.axes, **b.axes})
 
     def _multiplied(self, a: Tensor, b: Tensor, kept: Labels, is_summed: bool) -> Tensor:
-        """Laid out as `a` is, with the labels that only `b` has as close to their place as can be."""
+        """Laid out as `a` is. A label that only `b` has goes before the one that follows it."""
         labels = list(a.labels)
         for place, label in reversed(list(enumerate(b.labels))):
             if label not in labels:

@@ -47,10 +47,10 @@ class Stretch:
         """All that planning depends on, so that the layers of a model are planned once."""
         numbers = {node: number for number, node in enumerate(self.nodes)}
         inside = [
-            (meaning._replace(sources=()), self.operands[number], *[numbers[a] for a in node.args])
-            + (node.head if node.args else None,)
+            (meaning._replace(sources=()), self.operands[number], node.head if args else None, args)
             for number, meaning in self.meanings.items()
             for node in [self.nodes[number]]
+            for args in [tuple([numbers[arg] for arg in node.args])]
         ]
         tensors = [(node.type, node.static) for node in self.nodes]
         flags = map(frozenset, (self.meanings, self.shared, self.wanted, self.pinned))
@@ -78,19 +78,18 @@ class Survey:
         return meaning.kind if meaning else None
 
     def roots(self, through: tuple[Kind, ...]) -> list[Node]:
-        """The sums and contractions, and what is made of them by ops of these kinds; users first."""
+        """Sums, contractions, and what ops of these kinds make of them. Users come first."""
         found: dict[Node, None] = {}
         for node in self.program.nodes:
             if node.static:
                 continue
-            if may_sum(node.op) and self.kind(node) in (*SUMMING, Kind.SUM):
-                found[node] = None
-            elif any(
+            sums = may_sum(node.op) and self.kind(node) in (*SUMMING, Kind.SUM)
+            follows = any(
                 arg in found and (self.program.uses[arg] == 1 or roles.may_play(node.op, Lookup))
                 for arg in node.args
-            ):
-                if self.kind(node) in through:
-                    found[node] = None
+            )
+            if sums or (follows and self.kind(node) in through):
+                found[node] = None
         return list(reversed(found))
 
     def _expands(self, node: Node) -> bool:
@@ -102,9 +101,9 @@ class Survey:
                 continue
             if meaning.kind is Kind.MASK and len(set(meaning.terms[0][0].result)) < node.type.rank:
                 return True
-            if meaning.kind in (Kind.CONTRACTION, Kind.PRODUCT) and not node.static:
-                if 2 * sum(map(self._stored, meaning.sources)) < node.type.size:
-                    return True
+            multiplies = meaning.kind in (Kind.CONTRACTION, Kind.PRODUCT) and not node.static
+            if multiplies and 2 * sum(map(self._stored, meaning.sources)) < node.type.size:
+                return True
             if meaning.kind not in SUMMING:
                 queue += meaning.sources
         return False
