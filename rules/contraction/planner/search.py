@@ -234,9 +234,9 @@ class Search:
         return self.writer.spell(bound, node, self.writer.splat(node.type, 0))
 
     def _sums_alike(self, terms: Sum) -> bool:
-        """Whether it is one contraction, of the very products that the stretch sums."""
+        """Whether it is one contraction, of the very products that the stretch sums, in their order."""
         [(product, coefficient)] = terms
-        is_pair = coefficient == 1 and len(product.factors) == 2
+        is_pair = coefficient == 1 and len(product.factors) == 2 and len(product.summed) <= 1
         return is_pair and all(product.summed <= set(f.labels) for f in product.factors)
 
     def run(self) -> list[Node]:

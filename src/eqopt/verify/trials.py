@@ -17,7 +17,7 @@ from eqopt.egraph.terms.values import Value, dtype_of
 from eqopt.verify.samples import Sampler, Values, evaluate
 from eqopt.verify.search import Instance, leaves_of
 
-ROUNDING_PACKS = frozenset({"fast-math", "narrow-f64"})
+ROUNDING_PACKS = frozenset({"fast-math", "expand-squares", "narrow-f64"})
 """The packs whose rules may round differently, and take NaN and infinity for absent."""
 
 _ROUNDING_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
