@@ -234,7 +234,7 @@ class Search:
         return self.writer.spell(bound, node, self.writer.splat(node.type, 0))
 
     def _sums_alike(self, terms: Sum) -> bool:
-        """Whether it is one contraction, of the very products that the stretch sums, in their order."""
+        """Whether it is one contraction, which sums the same products in the same order."""
         [(product, coefficient)] = terms
         is_pair = coefficient == 1 and len(product.factors) == 2 and len(product.summed) <= 1
         return is_pair and all(product.summed <= set(f.labels) for f in product.factors)
