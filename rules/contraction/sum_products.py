@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.elementwise import operators_of
+from eqopt.egraph.terms.unfolding import unfolding
 from eqopt.rules import Node, OpClass, Program, normal_form
 from eqopt.rules.contraction.planner.plans import plans
 
@@ -19,24 +20,28 @@ Arithmetic = OpClass("arithmetic", lambda op: not _RING.isdisjoint(operators_of(
 
 
 @normal_form(Contracting, Viewing)
+@unfolding
 def views_into_contractions(program: Program) -> Iterator[tuple[Node, Node]]:
     """A contraction names its axes, so it can do a transpose, repeat or diagonal next to it."""
     return plans(program, lambda type_: type_.is_float, exact=True)
 
 
 @normal_form(Contracting, Summing, Viewing, Arithmetic)
+@unfolding
 def integer_sum_products(program: Program) -> Iterator[tuple[Node, Node]]:
     """Integers of one width form a ring, so products may be reordered, distributed and factored."""
     return plans(program, lambda type_: type_.is_int)
 
 
 @normal_form(Contracting, Summing, Viewing, Arithmetic, pack="fast-math")
+@unfolding
 def float_sum_products(program: Program) -> Iterator[tuple[Node, Node]]:
     """Real products may be reordered, distributed and factored. Floats round differently."""
     return plans(program, lambda type_: type_.is_float)
 
 
 @normal_form(Contracting, Summing, Arithmetic, pack="expand-squares")
+@unfolding
 def expand_squares(program: Program) -> Iterator[tuple[Node, Node]]:
     """A product of real sums may be multiplied out. The terms can cancel, and lose their digits."""
     return plans(program, lambda type_: type_.is_float, squares=True)
