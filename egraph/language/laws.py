@@ -1,4 +1,4 @@
-"""Laws, the directions in which they run, and the two kinds of rule."""
+"""Laws, the directions in which they run, and the three kinds of rule."""
 
 from __future__ import annotations
 
@@ -116,7 +116,7 @@ class _CheckingBuilder(Builder):
 
 
 class _Described:
-    """What both kinds of rule take from their function."""
+    """What all kinds of rule take from their function."""
 
     def __init__(self, function: Callable[..., Any], pack: str, family: str | None) -> None:
         self.function = function
@@ -501,7 +501,17 @@ class NormalForm(_Described):
         return proposals
 
 
-AnyRule = Rule | NormalForm
+class Edit(_Described):
+    """A rule that changes the program in place, for ops that are no terms. See `edits.py`."""
+
+    verb = "edit"
+
+    def __init__(self, function: Callable[..., Any], names: Sequence[str]) -> None:
+        super().__init__(function, "default", None)
+        self.names = names
+
+
+AnyRule = Rule | NormalForm | Edit
 
 
 def rule(
