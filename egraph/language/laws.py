@@ -32,7 +32,7 @@ from eqopt.egraph.language.portability import carries_over, may_stretch_at_run_t
 from eqopt.egraph.language.role_patterns import OneOperator, Operators, readings
 from eqopt.egraph.terms.builder import Spell
 from eqopt.egraph.terms.errors import EqoptError
-from eqopt.egraph.terms.nodes import Node, make, postorder
+from eqopt.egraph.terms.nodes import Head, Node, make, postorder
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.egraph.terms.uses import use_of
@@ -455,6 +455,10 @@ class Program:
 
     nodes: Sequence[Node]
     uses: Mapping[Node, int]
+    work: Callable[[Head], int] | None = None
+    """The run's cost function, for a planner to compare its plans by."""
+    price: Callable[[Head], int] | None = None
+    """An op's whole cost as extraction adds it up, in one number."""
 
     @classmethod
     def of(cls, roots: Sequence[Node]) -> Program:
