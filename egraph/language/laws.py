@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import sys
 import traceback
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -141,10 +142,11 @@ class _Described:
     def blamed(self) -> Iterator[None]:
         """Turn an error in the rule's own code into a message with its file and line."""
         try:
-            yield
+            with nullcontext() if self.builtin else redirect_stdout(sys.stderr):
+                yield
         except (Contradiction, EqoptError, MemoryError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             code = self.function.__code__
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == code.co_filename]
@@ -158,6 +160,9 @@ class _Described:
 
 class Rule(_Described):
     """A law with a name and a reason."""
+
+    benefit = 0
+    """A PDL pattern's. A greedy driver tries the highest first, and saturation tries all."""
 
     def __init__(
         self,
