@@ -23,6 +23,7 @@ from eqopt.egraph.terms.builder import NUMBER, Spell, TermBuilder
 from eqopt.egraph.terms.elementwise import CONVERTING
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import Attrs, Op
+from eqopt.egraph.terms.own_ops import OwnOp
 from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.egraph.terms.uses import FLAGS, is_faithful, perform, stretches, use_of
 from eqopt.egraph.terms.values import Literal
@@ -107,6 +108,8 @@ def _bind_head(pattern: Pattern, node: Node, head: Any, arity: int, env: Env) ->
             name in head.attrs and _bind_data(wanted, head.attrs[name], env)
         ):
             return False
+    if isinstance(op, OwnOp) and not op.is_described_by(pattern.attrs, head):
+        return False
     if not isinstance(op, OpClass):
         return _has_defaults(pattern, head.attrs, op.all_defaults)
     is_role = isinstance(op, Operators)
