@@ -1,15 +1,21 @@
 """What to tell someone whose file MLIR has refused."""
 
+import io
 import re
 import unicodedata
+from itertools import islice
 
+from eqopt.frontend import bindings
 from eqopt.frontend.text import syntax
+from eqopt.frontend.text.other_formats import describe_text
 
 _VERSION_SYMPTOM = re.compile(
     r"custom op '|unregistered operation|invalid properties|has no property|requires attribute"
     r"|op expected \d+|op requires (a single|zero|one|\d+)|op attribute '|op (operand|result) #\d"
-    r"|unknown (attribute|type)|error: expected (?!operation name)"
+    r"|unknown (attribute|type)|error: expected (?!operation name)|cannot upgrade|cannot be"
 )
+_MISSING_SYMBOL = re.compile(r"does not reference a valid|reference to undefined function")
+_TYPOGRAPHY = {"QUOTATION": '"', "ARROW": "->", "DASH": "-", "MINUS": "-", "MULTIPLICATION": "x"}
 _OP_NAME = re.compile(r'(?<![\w.#!@%$])([a-z_]\w*\.[a-z_][\w.]*)(?![\w.]*"?\s*=)')
 _GENERIC_FORM = (
     "print it with the mlir-opt that wrote it and --mlir-print-op-generic, "
@@ -17,20 +23,24 @@ _GENERIC_FORM = (
 )
 
 
-def advise(message: str, text: str, *, upgraded: bool) -> str:
-    """`message`, with a note on its likely cause. `upgraded`: older syntax was seen in `text`."""
+def advise(message: str, text: str) -> str:
+    """`message`, with a note on its likely cause."""
     first = message.partition("\n")[0]
     found = re.match(r".*?:(\d+):(\d+): error: ", first)
-    lines = text.split("\n")
     number, column = (int(found[1]), int(found[2])) if found else (0, 0)
-    line = lines[number - 1] if 0 < number <= len(lines) else ""
+    line = next(islice(io.StringIO(text), number - 1, None), "") if number else ""
 
-    if "unexpected character" in first and line:
-        character = line.encode(errors="replace")[column - 1 :].decode(errors="replace")[:1] or " "
-        advice = f"the character is U+{ord(character):04X} {unicodedata.name(character, '')}"
-        advice = advice.strip() + '; a name with such characters needs quotes, as in @"name"'
+    if other := describe_text(text, line):
+        advice = other
+    elif "unexpected character" in first and line:
+        advice = _on_character(line.encode(errors="replace")[column - 1 :].decode(errors="replace"))
     elif "redefinition" in first and "// -----" in text:
         advice = "the file has several parts or dumps; --split-input-file takes them one by one"
+    elif _MISSING_SYMBOL.search(first):
+        advice = (
+            "if this is a dump of one function, the symbol is in the rest of its module: use "
+            "--split-input-file, or dump with --mlir-print-ir-module-scope"
+        )
     elif re.search(r"Dialect `\w+' not found|unregistered dialect", first):
         advice = (
             "this MLIR lacks the dialect: give its ops in the generic form with "
@@ -38,7 +48,9 @@ def advise(message: str, text: str, *, upgraded: bool) -> str:
         )
     elif _is_cut_short(text):
         advice = "a bracket is never closed; is the file cut short?"
-    elif (upgraded or _VERSION_SYMPTOM.search(first)) and (op := _op_name(first, line)):
+    elif re.search(r"(?<!\.)(\.\.\.|\u2026)(?![.)])", re.sub(syntax.STRING, "", line)):
+        advice = "a part of the line is left out, as '...'"
+    elif _VERSION_SYMPTOM.search(first) and (op := _op_name(first, line)):
         advice = (
             f"unless '{op}' is mistyped here, the file seems to come from another MLIR version: "
             + _GENERIC_FORM
@@ -46,6 +58,18 @@ def advise(message: str, text: str, *, upgraded: bool) -> str:
     else:
         return message
     return f"{message}\nnote: {advice}"
+
+
+def _on_character(rest: str) -> str:
+    character = rest[:1] or " "
+    if re.match(r"\\[89A-F][0-9A-F]", rest):
+        return f"the byte 0x{rest[1:3]} is not UTF-8, and may stand only in a string or a comment"
+    name = unicodedata.name(character, "")
+    advice = f"the character is U+{ord(character):04X} {name}".strip()
+    if character.isalnum():
+        return f'{advice}; a name with such characters needs quotes, as in @"name"'
+    plain = next((sign for word, sign in _TYPOGRAPHY.items() if word in name), None)
+    return f"{advice}; an editor may have put it in place of {plain}" if plain else advice
 
 
 def advise_on_bytecode(message: str, producer: str) -> str:
@@ -56,10 +80,11 @@ def advise_on_bytecode(message: str, producer: str) -> str:
 
 
 def _op_name(message: str, line: str) -> str | None:
+    """Only an op of a dialect that this MLIR has can be of another version of it."""
     found = re.search(r"'(\w+\.[\w.]+)'", message) or _OP_NAME.search(line)
-    return found[1] if found else None
+    return found[1] if found and bindings.has_dialect(found[1].partition(".")[0]) else None
 
 
 def _is_cut_short(text: str) -> bool:
-    code = re.sub(f"{syntax.STRING}|{syntax.COMMENT}", "", text)
-    return code.count("{") > code.count("}")
+    braces = re.finditer(f"{syntax.STRING}|{syntax.COMMENT}|({{)|(}})", text)
+    return sum(bool(brace[1]) - bool(brace[2]) for brace in braces) > 0

@@ -14,6 +14,8 @@ from eqopt.frontend.text.advice import advise_on_bytecode
 from eqopt.frontend.text.reading import read_source
 from eqopt.frontend.text.source import BYTECODE_MAGIC, BytecodeFile
 
+_KINDS_RENUMBERED = 22
+
 
 def parse_bytecode(
     source: bytes | BytecodeFile,
@@ -31,6 +33,10 @@ def parse_bytecode(
             f"{name}: note: this is bytecode by {theirs}, read by {ours}; "
             "text in the generic form is the safer way between versions"
         )
+        if _major(theirs) < _KINDS_RENUMBERED <= _major(ours):
+            from eqopt.frontend.text.upgrade import refuse_older_kinds
+
+            refuse_older_kinds(module, name, theirs)
     return module
 
 
@@ -38,6 +44,11 @@ def mlir_version(context: Any = None) -> str:
     """As in `MLIR22.1.8`. The bindings tell it only in the bytecode that they write."""
     empty = ir.Module.create(ir.Location.unknown(context or bindings.context()))
     return _producer(printing.bytecode(empty))
+
+
+def _major(producer: str) -> int:
+    found = re.match(r"MLIR(\d+)", producer)
+    return int(found[1]) if found else _KINDS_RENUMBERED
 
 
 def _producer(bytecode: bytes) -> str:

@@ -1,6 +1,7 @@
 """The limits on input. MLIR recurses on nesting, and overflows its stack instead of refusing."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from eqopt.egraph.terms.errors import EqoptError
@@ -12,6 +13,7 @@ MAX_NESTING = 256
 MAX_AFFINE_OPERATORS = 2_000
 MAX_ALIAS_GROWTH = 64 << 20
 
+_BLOCK = 1 << 18
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'([{<>}])"/\n'))
 _ONE_KIND = bytes.maketrans(b"[{<]}>", b"((()))")
 _ALIAS_USE = re.compile(rf"{syntax.STRING}|([#!][\w$.-]+)")
@@ -19,13 +21,16 @@ _ALIAS_USE = re.compile(rf"{syntax.STRING}|([#!][\w$.-]+)")
 
 def check_text(text: str, name: str) -> None:
     """Refuse text that is beyond the limits, before MLIR sees it."""
-    outline = _outline(text)
-    if outline.count(b"\n") > MAX_LINES:
-        raise EqoptError(f"{name}: error: the input has more than the limit of {MAX_LINES:,} lines")
-    if _may_be_too_deep(outline):
+    check_lines(text, name)
+    if _may_be_too_deep(b"".join(map(_outline, _blocks(text)))):
         _check_brackets(text, name)
     _check_aliases(text, name)
     _check_affine_expressions(text, name)
+
+
+def check_lines(text: str, name: str) -> None:
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise EqoptError(f"{name}: error: the input has more than the limit of {MAX_LINES:,} lines")
 
 
 def check_regions(module: Any, name: str) -> None:
@@ -51,6 +56,15 @@ def _too_deep(where: str) -> EqoptError:
 
 def _place(text: str, name: str, position: int) -> str:
     return "{}:{}:{}".format(name, *syntax.line_and_column(text, position))
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Whole lines, some at a time: `re.sub` takes 200 bytes for each match."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def _outline(text: str) -> bytes:

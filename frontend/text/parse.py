@@ -19,8 +19,11 @@ from eqopt.frontend.text.source import BytecodeFile, Chunk, decode, split
 
 __all__ = ["Chunk", "decode", "parse", "parse_current", "read_source", "split"]
 
-# Attributes of older TOSA that today's parser would take for harmless annotations.
-_OBSOLETE_ATTRIBUTES = ("quantization_info", "out_shape", "double_round")
+# What today's parser would take without a word: TOSA's older attributes, and kinds by number.
+_MAY_BE_MISREAD = (
+    *("quantization_info", "out_shape", "double_round"),
+    *('"memref.atomic_rmw"', '"affine.parallel"'),
+)
 # A context remembers resources and LLVM's structs by name, so that later modules would clash.
 _NAMED_IN_CONTEXT = ("dense_resource", "{-#", "struct<")
 
@@ -55,7 +58,7 @@ def parse(
     module, refusal = None, ""
     try:
         module = parse_current(text, name, allow_unregistered)
-        if not any(attribute in text for attribute in _OBSOLETE_ATTRIBUTES):
+        if not any(word in text for word in _MAY_BE_MISREAD):
             return module
     except EqoptError as error:
         refusal = str(error)
@@ -66,13 +69,13 @@ def parse(
     try:
         upgraded = upgrade.run(lambda text: parse_current(text, name, allow_unregistered), refusal)
     except EqoptError as error:
-        raise EqoptError(advise(str(error), upgrade.text, upgraded=True)) from None
+        raise EqoptError(advise(str(error), upgrade.text)) from None
+    for message in upgrade.notes():
+        note(message)
     if upgraded is not None:
-        for message in upgrade.notes():
-            note(message)
         return upgraded
     if module is None:
-        raise EqoptError(advise(refusal, text, upgraded=False))
+        raise EqoptError(advise(refusal, text))
     return module
 
 

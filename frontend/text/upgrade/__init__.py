@@ -1,5 +1,6 @@
 """Bringing the text of older MLIR releases up to date. Every op stays on its line."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,14 +11,13 @@ from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import place
 from eqopt.frontend.text import printing
 from eqopt.frontend.text.syntax import COMMENT, STRING, Cursor, Mismatch, line_and_column
-from eqopt.frontend.text.upgrade import linalg, memory, tosa, vector  # noqa: F401
+from eqopt.frontend.text.upgrade import assumptions, atomics, linalg, memory, tosa, vector  # noqa: F401
 from eqopt.frontend.text.upgrade.statement import Edit, Source, Statement, Unsupported, dictionary
-from eqopt.frontend.text.upgrade.table import DRIFTS, READERS, RENAMED
+from eqopt.frontend.text.upgrade.table import BEFORE_22, DRIFTS, READERS, RENAMED
 
 _NAME = r"[a-z_]\w*\.[\w.]+"
 _OP = re.compile(rf'"({_NAME})"(?=\s*\()|{STRING}|{COMMENT}|(?<![\w.#!@%^$-])({_NAME})(?!\s*=)\b')
 _REFUSED_IN_BRACES = re.compile(r"custom op '(\S+)' inherent attribute '(\w+)' cannot be parsed")
-_DISGUISE = "eqopt.inherent."
 
 
 class Upgrade:
@@ -27,6 +27,8 @@ class Upgrade:
         self.text = text
         self._name = name
         self._lines: dict[tuple[str, str], list[int]] = {}  # by op and what was done to it
+        self._doubts: list[str] = []
+        self._is_before_22 = False
 
     def run(self, parse: Callable[[str], Any], refusal: str) -> Any | None:
         """The module, or None if no known drift is in the text. `refusal` is MLIR's, if any."""
@@ -35,6 +37,7 @@ class Upgrade:
             return None  # the user's own MLIR is itself one of the older ones
         with context, ir.Location.unknown():
             self._apply(list(self._edits_from_table()))
+            self._apply(list(self._renumbered_kinds()))
         if not self._lines and not _REFUSED_IN_BRACES.search(refusal):
             return None
 
@@ -49,8 +52,9 @@ class Upgrade:
                     raise
                 disguised.add(refused.groups())
                 self._apply(list(self._disguise(*refused.groups())))
-        if disguised:
-            _undisguise(module, self._name)
+        if assumptions.PREFIX in self.text:
+            assumptions.settle(module, self._name)
+            printing.verify(module)
         return module
 
     def notes(self) -> list[str]:
@@ -60,7 +64,7 @@ class Upgrade:
             ops, all_lines = by_change.setdefault(change, ([], []))
             ops.append(op)
             all_lines += lines
-        return [
+        return self._doubts + [
             f"{self._name}:{min(lines)}: note: upgraded older syntax of {', '.join(ops)}"
             f"{f' ({len(lines)} ops)' if len(lines) > 1 else ''}: {change}"
             for change, (ops, lines) in by_change.items()
@@ -80,7 +84,8 @@ class Upgrade:
         for found, name, line in self._ops():
             statement = Statement(source, RENAMED.get(name, name), found.start())
             try:
-                changes = _bring_up_to_date(statement, found)
+                changes, rows = _bring_up_to_date(statement, found)
+                self._is_before_22 |= not BEFORE_22.isdisjoint(rows)
             except (Mismatch, LookupError):
                 changes = []  # not a form that the table knows: MLIR will say what is wrong
             except Unsupported as reason:
@@ -93,9 +98,43 @@ class Upgrade:
             elif name in RENAMED:
                 yield Edit(*found.span(found.lastindex or 0), RENAMED[name])
             if name in RENAMED:
+                self._is_before_22 |= not name.startswith("tosa.variable")
                 changes.insert(0, f"it is now {RENAMED[name]}")
             for change in changes:
                 self._lines.setdefault((name, change), []).append(line)
+
+    def _renumbered_kinds(self) -> Iterator[Edit]:
+        """Only the other drifts, and the types that the kinds act on, tell the file's version."""
+        if not any(f'"{name}"' in self.text for name in atomics.ATTRIBUTES):
+            return
+        source, ops = Source(self.text), []
+        for found, name, line in self._ops():
+            if found[1] and name in atomics.ATTRIBUTES:
+                op, cursor = Statement(source, name, found.start()), Cursor(self.text, found.end())
+                with contextlib.suppress(Mismatch, LookupError):
+                    op.read_generic(cursor)
+                    op.end = cursor.position
+                    ops.append((op, line, list(atomics.uses_in(op))))
+        uses = [use for _, _, some in ops for use in some]
+        is_older = self._is_before_22 or any(use.older and not use.newer for use in uses)
+        is_newer = any(use.newer and not use.older for use in uses)
+        for op, line, some in ops:
+            use = next((use for use in some if use.older != use.newer), None)
+            if use and is_older and is_newer:
+                raise EqoptError(
+                    f"{self._name}:{line}:1: error: cannot upgrade '{op.name}': LLVM 22 numbered "
+                    "its kinds anew, and the file has parts from before and after"
+                )
+            if use and is_older:
+                atomics.renumber(op)
+                yield from op.edits()
+                self._lines.setdefault((op.name, "its kinds are numbered anew"), []).append(line)
+            elif use and not is_newer and not self._doubts:
+                self._doubts.append(
+                    f"{self._name}:{line}: warning: the kind of this {op.name} is read as "
+                    f"'{use.newer}', but LLVM 21 and before mean '{use.older}' by its number; "
+                    "a file from those must have this op in its custom form"
+                )
 
     def _disguise(self, op: str, key: str) -> Iterator[Edit]:
         """Many ops no longer take their own attributes in braces, and each has its new syntax.
@@ -113,7 +152,7 @@ class Upgrade:
             except Mismatch:
                 continue
             if key in attributes:
-                attributes[_DISGUISE + key] = attributes.pop(key)
+                attributes[assumptions.INHERENT + key] = attributes.pop(key)
                 yield Edit(start, cursor.position, dictionary(attributes))
                 self._lines.setdefault((op, f"'{key}' is no longer in braces"), []).append(line)
 
@@ -128,22 +167,24 @@ class Upgrade:
         self.text = "".join([*pieces, self.text[position:]])
 
 
-def _bring_up_to_date(statement: Statement, found: re.Match[str]) -> list[str]:
+def _bring_up_to_date(statement: Statement, found: re.Match[str]) -> tuple[list[str], list[Any]]:
+    """What was done, and the rows of the table that did it."""
     whole_dialect = statement.name.partition(".")[0] + ".*"
     drifts = DRIFTS.get(statement.name, []) + DRIFTS.get(whole_dialect, [])
     read = READERS.get(statement.name) or READERS.get(whole_dialect)
     cursor = Cursor(statement.source.text, found.end())
-    changes = []
+    changes: dict[Any, str | None] = {}
     if found[1] and drifts:
         statement.read_generic(cursor)
     elif found[2] and read:
-        changes.append(read(statement, cursor))
+        changes[read] = read(statement, cursor)
     else:
-        return []
+        return [], []
     statement.end = cursor.position
     if statement.custom is None:
-        changes += [drift(statement) for drift in drifts]
-    return [change for change in changes if change]
+        changes |= {drift: drift(statement) for drift in drifts}
+    done = {row: change for row, change in changes.items() if change}
+    return list(done.values()), list(done)
 
 
 def _skip_token(cursor: Cursor) -> None:
@@ -157,20 +198,13 @@ def _skip_token(cursor: Cursor) -> None:
     cursor.expect(rf"{STRING}|[%@#!^]?[\w$.]+|->|[^}}]")
 
 
-def _undisguise(module: Any, name: str) -> None:
-    pending = [module.operation]
-    while pending:
-        op = pending.pop()
-        pending += [inner for region in op.regions for block in region for inner in block]
-        attributes = op.attributes
-        for entry in [attributes[index] for index in range(len(attributes))]:
-            if entry.name.startswith(_DISGUISE):
-                key = entry.name.removeprefix(_DISGUISE)
-                del attributes[entry.name]
-                attributes[key] = entry.attr
-                if key not in attributes or attributes[key] != entry.attr:
-                    raise EqoptError(
-                        f"{place(op.location, name)}: error: '{op.operation.name}' op "
-                        f"attribute '{key}' cannot be {entry.attr}"
-                    )
-    printing.verify(module)
+def refuse_older_kinds(module: Any, name: str, producer: str) -> None:
+    """For bytecode from before LLVM 22, which is not upgraded."""
+    for op in assumptions.ops_of(module):
+        if op.name in atomics.ATTRIBUTES:
+            numbers = re.findall(r"(?<!\w)\d+", str(op.attributes[atomics.ATTRIBUTES[op.name]]))
+            if any(atomics.OLDER.get(int(n)) != atomics.NEWER.get(int(n)) for n in numbers):
+                raise EqoptError(
+                    f"{place(op.location, name)}: error: {producer} numbers the kinds of "
+                    f"'{op.name}' in another way; print the file as text with its own mlir-opt"
+                )

@@ -5,8 +5,9 @@ from typing import Any
 
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.text.syntax import Cursor, Mismatch, split_items
+from eqopt.frontend.text.upgrade import assumptions
 from eqopt.frontend.text.upgrade.statement import Statement, Unsupported, Value, dictionary
-from eqopt.frontend.text.upgrade.table import drift, reader
+from eqopt.frontend.text.upgrade.table import before_22, drift, reader
 
 _SAME_KIND = (
     "abs add ceil div div_unsigned erf exp floor log mul negf powf reciprocal round rsqrt select "
@@ -46,9 +47,10 @@ def kind_keyword(op: Statement, cursor: Cursor) -> str:
 @drift(*_KINDS)
 def elementwise(op: Statement) -> str:
     kind = _KINDS[op.name]
-    if function := re.search(r"<(\w+)>", op.source.expand(op.attributes.pop("fun", ""))):
-        kind = function[1]
-    op.attributes.pop("cast", None)  # has no effect on operands of one type
+    if op.name.startswith("linalg.elemwise"):
+        if function := re.search(r"<\s*(\w+)\s*>", op.source.expand(op.attributes.pop("fun", ""))):
+            kind = function[1]
+        op.attributes.pop("cast", None)  # has no effect on operands of one type
     types = [op.source.type(operand.type) for operand in op.operands]
     if len({_element(type) for type in types[kind == "select" :]}) > 1:
         raise Unsupported("linalg.elementwise does not convert between element types")
@@ -59,6 +61,7 @@ def elementwise(op: Statement) -> str:
     return "it is now linalg.elementwise"
 
 
+@before_22
 @drift(*_TRANSPOSED)
 def transposed_matmul(op: Statement) -> str:
     name = op.name.partition("_transpose")[0]
@@ -77,6 +80,7 @@ def converted_fill_value(op: Statement) -> str | None:
     return "the conversion of its value is an op of its own"
 
 
+@before_22
 @reader("linalg.map")
 def map_arguments(op: Statement, cursor: Cursor) -> str:
     op.operands = (_operands(cursor, "ins") if cursor.at("ins") else []) + _operands(cursor, "outs")
@@ -86,6 +90,7 @@ def map_arguments(op: Statement, cursor: Cursor) -> str:
     return "its body has an argument for the destination"
 
 
+@before_22
 @drift("linalg.map")
 def generic_map_arguments(op: Statement) -> str:
     cursor = Cursor(op.source.text, op.regions[0] if op.regions else op.start)
@@ -119,6 +124,9 @@ def _write(op: Statement, head: str) -> None:
     """Use the custom form, from which MLIR builds the body."""
     for implied in ("operandSegmentSizes", "linalg.memoized_indexing_maps"):
         op.attributes.pop(implied, None)
+    if op.regions and not head.startswith("linalg.fill"):  # its conversion has left the body
+        body = assumptions.outline(op.source.text[slice(*op.regions)])
+        op.attributes[assumptions.BODY] = f'"{body}"'
     *inputs, output = op.operands
     names, types = (", ".join(column) for column in zip(*inputs))
     op.custom = (

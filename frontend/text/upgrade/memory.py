@@ -5,11 +5,12 @@ import re
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.text.syntax import VALUE, Cursor, Mismatch, split_items
 from eqopt.frontend.text.upgrade.statement import Statement, Unsupported, integer_array
-from eqopt.frontend.text.upgrade.table import drift, reader
+from eqopt.frontend.text.upgrade.table import before_22, drift, reader
 
 _DYNAMIC = -(1 << 63)
 
 
+@before_22
 @reader("bufferization.to_tensor", "bufferization.to_buffer")
 def both_types(op: Statement, cursor: Cursor) -> str:
     start = cursor.position
@@ -32,6 +33,7 @@ def both_types(op: Statement, cursor: Cursor) -> str:
     return "both types are written out"
 
 
+@before_22
 @reader("tensor.expand_shape", "memref.expand_shape")
 def output_shape(op: Statement, cursor: Cursor) -> str:
     source, groups = cursor.expect(VALUE), cursor.group("[")
@@ -82,6 +84,7 @@ def dynamic_layout(op: Statement, cursor: Cursor) -> str:
     return "what is dynamic in the result's type is given by an operand"
 
 
+@before_22
 @drift("memref.assume_alignment")
 def aligned_result(op: Statement) -> str | None:
     if op.result_types:
@@ -90,6 +93,7 @@ def aligned_result(op: Statement) -> str | None:
     return "it has a result"
 
 
+@before_22
 @drift("affine.delinearize_index")
 def static_basis(op: Statement) -> str | None:
     if "static_basis" in op.attributes:

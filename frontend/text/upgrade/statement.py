@@ -1,5 +1,6 @@
 """One op in the text of an older file, read far enough to be written anew."""
 
+import contextlib
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -16,6 +17,7 @@ from eqopt.frontend.text.syntax import (
     alias_definitions,
     split_items,
 )
+from eqopt.frontend.text.upgrade import assumptions
 
 _RESULTS = re.compile(r"(?:%[\w$.-]+(?::\d+)?\s*,\s*)*%[\w$.-]+(?::\d+)?\s*=\s*\Z")
 
@@ -71,15 +73,12 @@ class Source:
             raise Mismatch from None
 
     def constant_integers(self, value: Value, before: int) -> list[int]:
-        """The elements of a constant that is defined earlier in the same function."""
+        """The elements of the last constant of this name before a place in the text."""
         definition = self._last_before(value.name, before)
-        if definition > self._last_before("func.func", before) and self.text[definition - 1] == "=":
-            cursor = Cursor(self.text, definition)
-            if cursor.accept(r'"?(tosa\.const|arith\.constant)\b[^\n]*?(?=dense<)'):
-                elements = f"{cursor.type()}{cursor.expect(':')}{cursor.type()}"
-                attribute = self.attribute(elements)
-                if isinstance(attribute, ir.DenseIntElementsAttr):
-                    return [attribute[index] for index in range(len(attribute))]
+        with contextlib.suppress(Mismatch):
+            attribute = self.attribute(_constant_attribute(Cursor(self.text, max(definition, 0))))
+            if isinstance(attribute, ir.DenseIntElementsAttr):
+                return [attribute[index] for index in range(len(attribute))]
         raise Unsupported(f"{value.name} must be a constant in today's form of the op")
 
     def _last_before(self, name: str, position: int) -> int:
@@ -88,13 +87,23 @@ class Source:
 
     @cached_property
     def _definitions(self) -> dict[str, list[int]]:
-        """Where functions start, and where each name is given to a result or an argument."""
+        """Where each name is given to the only result of an op."""
         places = defaultdict(list)
-        pattern = rf'"?(func\.func)"?|{STRING}|{COMMENT}|(%[\w$.-]+)(?:\s*=|:(?!\s*\())'
-        for found in re.finditer(pattern, self.text):
-            if found.lastindex:
-                places[found[found.lastindex]].append(found.end())
+        for found in re.finditer(rf"{STRING}|{COMMENT}|(%[\w$.-]+)\s*=", self.text):
+            if found[1]:
+                places[found[1]].append(found.end())
         return places
+
+
+def _constant_attribute(cursor: Cursor) -> str:
+    if cursor.accept(r"arith\.constant\b"):
+        cursor.dictionary()
+        alias = cursor.accept(r"#[\w$.-]+")
+        return alias or f"{cursor.type()}{cursor.expect(':')}{cursor.type()}"
+    cursor.expect(r'"(tosa\.const|arith\.constant)"\s*\(\s*\)|tosa\.const\b')
+    cursor.accept("<")
+    entries = cursor.dictionary()
+    return entries.get("values") or entries.get("value", "")
 
 
 @dataclass
@@ -152,6 +161,13 @@ class Statement:
             return [int(getattr(item, "value", item)) for item in attribute]
         except (TypeError, ValueError):
             raise Mismatch from None
+
+    def constant_integers(self, value: Value) -> list[int]:
+        """The elements of an operand that must be a constant."""
+        found = self.source.constant_integers(value, self.start)
+        expected = {assumptions.INTEGERS: integer_array(found)}
+        self.emit("builtin.unrealized_conversion_cast", [value], "none", **expected)
+        return found
 
     def emit(self, name: str, operands: list[Value], result_type: str, **attributes: str) -> Value:
         """A new op, placed before this one."""

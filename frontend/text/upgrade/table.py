@@ -15,6 +15,8 @@ Reader = Callable[[Statement, Cursor], str | None]
 
 DRIFTS: dict[str, list[Drift]] = defaultdict(list)
 READERS: dict[str, Reader] = {}
+BEFORE_22: set[Drift | Reader] = set()
+"""The rows whose older syntax LLVM 22 refuses too, and which so tell a file's age."""
 RENAMED = {
     "bufferization.to_memref": "bufferization.to_buffer",
     "tensor.pack": "linalg.pack",
@@ -28,6 +30,7 @@ RENAMED = {
 }
 
 _Drift = TypeVar("_Drift", bound=Drift)
+_Row = TypeVar("_Row", bound=Drift | Reader)
 _Reader = TypeVar("_Reader", bound=Reader)
 
 
@@ -40,6 +43,11 @@ def drift(*ops: str) -> Callable[[_Drift], _Drift]:
         return function
 
     return add
+
+
+def before_22(row: _Row) -> _Row:
+    BEFORE_22.add(row)
+    return row
 
 
 def reader(*ops: str) -> Callable[[_Reader], _Reader]:

@@ -6,7 +6,7 @@ from typing import Any
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.text.syntax import VALUE, Cursor, Mismatch
 from eqopt.frontend.text.upgrade.statement import Statement, Unsupported, Value, integer_array
-from eqopt.frontend.text.upgrade.table import drift, reader
+from eqopt.frontend.text.upgrade.table import before_22, drift, reader
 
 
 def _ops(names: str) -> list[str]:
@@ -81,6 +81,7 @@ def nothing_obsolete_is_left(op: Statement) -> None:
             raise Unsupported(f"it has '{key}' as well as what has replaced it")
 
 
+@before_22
 @drift("tosa.const", "tosa.const_shape")
 def constant_values(op: Statement) -> str | None:
     if "value" not in op.attributes or "values" in op.attributes:
@@ -101,6 +102,7 @@ def variable_symbol(op: Statement) -> str | None:
     return "'name' and 'type' are now 'sym_name', 'var_shape' and an element type"
 
 
+@before_22
 @drift(*_BROADCASTING)
 def equal_ranks(op: Statement) -> str | None:
     lanes = op.operands[: 3 if op.name == "tosa.select" else 2]
@@ -115,15 +117,17 @@ def equal_ranks(op: Statement) -> str | None:
     return "an operand of lower rank is reshaped"
 
 
+@before_22
 @drift("tosa.mul")
 def shift_operand(op: Statement) -> str | None:
     if len(op.operands) != 2:
         return None
     given = "shift" in op.attributes
-    op.operands.append(_constant(op, op.take_integers("shift") if given else [0], "i8"))
+    op.operands.append(_fitting(op, "shift", "i8") if given else _constant(op, [0], "i8"))
     return "'shift' is now an operand" + ("" if given else ", 0 where none was given")
 
 
+@before_22
 @drift(*_SHAPE_OPERANDS)
 def shape_operands(op: Statement) -> str | None:
     keys = _SHAPE_OPERANDS[op.name]
@@ -133,20 +137,22 @@ def shape_operands(op: Statement) -> str | None:
     return f"{', '.join(map(repr, keys))} moved to tosa.const_shape"
 
 
+@before_22
 @drift("tosa.transpose")
 def permutation_attribute(op: Statement) -> str | None:
     if len(op.operands) != 2:
         return None
-    permutation = op.source.constant_integers(op.operands.pop(), op.start)
+    permutation = op.constant_integers(op.operands.pop())
     op.attributes["perms"] = integer_array(permutation, "i32")
     return "the permutation is now the attribute 'perms'"
 
 
+@before_22
 @drift("tosa.pad")
 def padding_operands(op: Statement) -> str | None:
     before = list(op.operands)
     if not op.source.expand(op.operands[1].type).startswith("!tosa.shape"):
-        op.operands[1] = _shape(op, op.source.constant_integers(op.operands[1], op.start))
+        op.operands[1] = _shape(op, op.constant_integers(op.operands[1]))
     if len(op.operands) == 2:
         zero_point = _take_zero_points(op).get("input_zp", 0)
         op.operands.append(_zero_point(op, zero_point, op.operands[0].type))
@@ -158,6 +164,7 @@ def padding_operands(op: Statement) -> str | None:
     return "the padding is a shape, and the value an operand (the zero point where none was given)"
 
 
+@before_22
 @drift("tosa.clamp")
 def typed_bounds(op: Statement) -> str | None:
     if "min_val" in op.attributes:
@@ -175,6 +182,7 @@ def typed_bounds(op: Statement) -> str | None:
     return "the bounds for its element type are 'min_val' and 'max_val'; the other two are dropped"
 
 
+@before_22
 @drift("tosa.fully_connected")
 def fully_connected(op: Statement) -> str:
     values, weights, bias = op.operands[:3]
@@ -200,9 +208,25 @@ def fully_connected(op: Statement) -> str:
     return "it is now a 1x1 tosa.conv2d between reshapes"
 
 
+@before_22
+@drift("tosa.negate")
+def wrapping_negation(op: Statement) -> str | None:
+    """Without zero points it wrapped the least integer to itself, which it now clamps."""
+    if len(op.operands) != 1 or any(key.endswith(("_zp", "_info")) for key in op.attributes):
+        return None
+    type = op.shaped(op.operands[0].type)
+    if not isinstance(type.element_type, ir.IntegerType):
+        return None
+    zeros = _tensor([1] * len(_extents(type)), type.element_type)
+    op.operands.insert(0, op.emit("tosa.const", [], zeros, values=f"dense<0> : {zeros}"))
+    op.name = "tosa.sub"
+    return "it is now a tosa.sub from 0, which wraps as it did"
+
+
+@before_22
 @drift(*_ZERO_POINTS)
 def zero_point_operands(op: Statement) -> str | None:
-    count, owners = _ZERO_POINTS[op.name]
+    count, owners = _ZERO_POINTS.get(op.name, (0, {}))
     if len(op.operands) != count:
         return None
     given = _take_zero_points(op)
@@ -214,6 +238,7 @@ def zero_point_operands(op: Statement) -> str | None:
     return "zero points are operands, 0 where none was given"
 
 
+@before_22
 @drift(*_CONVOLUTIONS, "tosa.avg_pool2d")
 def accumulator_type(op: Statement) -> str | None:
     if "acc_type" in op.attributes:
@@ -226,10 +251,14 @@ def accumulator_type(op: Statement) -> str | None:
 def output_shape(op: Statement) -> str | None:
     if "out_shape" not in op.attributes:
         return None
-    del op.attributes["out_shape"]
+    stated = op.take_integers("out_shape")
+    for extent, actual in zip(stated, _extents(op.shaped(op.result_types[0])), strict=False):
+        if extent >= 0 and extent != actual:
+            raise Unsupported(f"its 'out_shape' {stated} is not the shape of its result's type")
     return "'out_shape' is dropped, as the other attributes fix it"
 
 
+@before_22
 @drift("tosa.rescale", "tosa.apply_scale")
 def rounding_mode(op: Statement) -> str | None:
     if "double_round" not in op.attributes or "rounding_mode" in op.attributes:
@@ -239,16 +268,20 @@ def rounding_mode(op: Statement) -> str | None:
     return "'double_round' is now 'rounding_mode'"
 
 
+@before_22
 @drift("tosa.rescale")
 def rescale_operands(op: Statement) -> str | None:
     if len(op.operands) == 5:
         return None
     if len(op.operands) == 1:
         multiplier = "i32" if _number(op, op.attributes["scale32"]) else "i16"
-        op.operands.append(_constant(op, op.take_integers("multiplier"), multiplier))
-        op.operands.append(_constant(op, op.take_integers("shift"), "i8"))
+        op.operands.append(_fitting(op, "multiplier", multiplier))
+        op.operands.append(_fitting(op, "shift", "i8"))
     for side, type in (("input", op.operands[0].type), ("output", op.result_types[0])):
-        is_unsigned = _storage(op, type)[1] or op.attributes.get(f"{side}_unsigned") == "true"
+        by_type, stated = _storage(op, type)[1], op.attributes.get(f"{side}_unsigned")
+        if by_type and stated and not _number(op, stated):
+            raise Unsupported(f"its {side} has an unsigned type, but '{side}_unsigned' is false")
+        is_unsigned = by_type or bool(stated and _number(op, stated))
         op.attributes[f"{side}_unsigned"] = str(is_unsigned).lower()
         op.operands.append(_zero_point(op, op.take_integers(f"{side}_zp")[0], type, is_unsigned))
     return "scales and zero points are operands, and signedness is set from the types"
@@ -265,7 +298,7 @@ def _storage(op: Statement, tensor: str) -> tuple[Any, bool]:
     """The type in which a tensor's elements are stored, and whether they are unsigned."""
     element = op.shaped(tensor).element_type
     if quantised := re.match(r"!quant\.\w+<([iu])(\d+)", str(element)):
-        return ir.IntegerType.get_signless(int(quantised[2])), quantised[1] == "u"
+        element = ir.Type.parse(f"{'ui' if quantised[1] == 'u' else 'i'}{quantised[2]}")
     if not isinstance(element, ir.IntegerType | ir.FloatType):
         raise Mismatch
     return element, isinstance(element, ir.IntegerType) and element.is_unsigned
@@ -276,16 +309,16 @@ def _range(width: int, is_unsigned: bool) -> range:
 
 
 def _accumulator(op: Statement) -> str:
-    """Older ops summed in their result's type, where the specification allowed that."""
+    """Older ops summed in their result's type. MLIR refuses the op if today's cannot."""
     element = _storage(op, op.result_types[0])[0]
     if isinstance(element, ir.IntegerType):
-        return "i48" if element.width == 48 else "i32"
-    return "f16" if str(element) == "f16" else "f32"
+        return f"i{max(element.width, 32)}"
+    return str(element) if str(element) in ("f16", "f64") else "f32"
 
 
 def _take_zero_points(op: Statement) -> dict[str, int]:
     info = op.source.expand(op.attributes.pop("quantization_info", ""))
-    given = {key: int(value) for key, value in re.findall(r"(\w+_zp)\s*=\s*(-?\d+)", info)}
+    given = {key: _number(op, value) for key, value in re.findall(r"(\w+_zp)\s*=\s*(-?\w+)", info)}
     if info and not given:
         raise Unsupported(f"no zero point can be read from {info}")
     for key in [key for key in op.attributes if re.fullmatch(r"\w+_zp", key)]:
@@ -296,10 +329,21 @@ def _take_zero_points(op: Statement) -> dict[str, int]:
 def _zero_point(op: Statement, value: int, tensor: str, as_unsigned: bool = False) -> Value:
     element = _storage(op, tensor)[0]
     if not isinstance(element, ir.IntegerType):
-        return _constant(op, [float(value)], str(element))
+        if value:
+            raise Unsupported(f"it has the zero point {value} for elements of {element}")
+        return _constant(op, [0.0], str(element))
     if value not in _range(element.width, as_unsigned or element.is_unsigned):
         raise Unsupported(f"its zero point {value} does not fit {element}")
     return _constant(op, [value], str(element))
+
+
+def _fitting(op: Statement, key: str, element: str) -> Value:
+    """An attribute's integers as a constant operand."""
+    values = op.take_integers(key)
+    for value in values:
+        if value not in _range(int(element[1:]), False):
+            raise Unsupported(f"its {key} {value} does not fit today's {element}")
+    return _constant(op, values, element)
 
 
 def _constant(op: Statement, values: list[int] | list[float], element: str) -> Value:

@@ -2,7 +2,7 @@
 
 from eqopt.frontend.text.syntax import VALUE, Cursor, Mismatch
 from eqopt.frontend.text.upgrade.statement import Statement, Value, integer_array
-from eqopt.frontend.text.upgrade.table import drift, reader
+from eqopt.frontend.text.upgrade.table import before_22, drift, reader
 
 _DYNAMIC = -(1 << 63)
 _DENSE_ARRAYS = {
@@ -34,6 +34,7 @@ def attributes_in_braces(op: Statement, cursor: Cursor) -> str:
     return "attributes are no longer in braces"
 
 
+@before_22
 @drift(*_DENSE_ARRAYS)
 def dense_array(op: Statement) -> str | None:
     key = _DENSE_ARRAYS[op.name]
@@ -50,6 +51,7 @@ def splat_syntax(op: Statement, cursor: Cursor) -> None:
     op.operands, op.result_types = [Value(scalar, _element(op, vector))], [vector]
 
 
+@before_22
 @drift("vector.splat")
 def splat(op: Statement) -> str:
     op.name = "vector.broadcast"
@@ -69,6 +71,7 @@ def element_syntax(op: Statement, cursor: Cursor) -> None:
         op.operands.append(Value(position.strip(), position_type.strip()))
 
 
+@before_22
 @drift("vector.extractelement", "vector.insertelement")
 def element_access(op: Statement) -> str:
     op.name = op.name.removesuffix("element")

@@ -78,15 +78,9 @@ def _own_patterns(item: object) -> list[Pattern]:
 
 
 def _is_registered(name: str) -> bool:
-    return _has_dialect(name) and bool(bindings.context(True).is_registered_operation(name))
+    is_loaded = bindings.has_dialect(name.partition(".")[0])
+    return is_loaded and bool(bindings.context(True).is_registered_operation(name))
 
 
 def _is_missing(name: str) -> bool:
-    return _has_dialect(name) and not _is_registered(name)
-
-
-def _has_dialect(name: str) -> bool:
-    try:
-        return bool(bindings.context(True).get_dialect_descriptor(name.partition(".")[0]))
-    except ValueError:
-        return False
+    return bindings.has_dialect(name.partition(".")[0]) and not _is_registered(name)
