@@ -61,13 +61,6 @@ def context(allow_unregistered: bool = False) -> Any:
     return _kept[allow_unregistered]
 
 
-def has_dialect(name: str) -> bool:
-    try:
-        return bool(context(True).get_dialect_descriptor(name))
-    except ValueError:
-        return False
-
-
 def retire(used: Any) -> None:
     """Put no more modules into a context, which then dies with those that it has.
 

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from itertools import islice
 
-from eqopt.frontend import bindings
 from eqopt.frontend.text import syntax
 from eqopt.frontend.text.other_formats import describe_text
+from eqopt.frontend.text.properties import has_dialect
 
 _VERSION_SYMPTOM = re.compile(
     r"custom op '|unregistered operation|invalid properties|has no property|requires attribute"
@@ -82,7 +82,7 @@ def advise_on_bytecode(message: str, producer: str) -> str:
 def _op_name(message: str, line: str) -> str | None:
     """Only an op of a dialect that this MLIR has can be of another version of it."""
     found = re.search(r"'(\w+\.[\w.]+)'", message) or _OP_NAME.search(line)
-    return found[1] if found and bindings.has_dialect(found[1].partition(".")[0]) else None
+    return found[1] if found and has_dialect(found[1].partition(".")[0]) else None
 
 
 def _is_cut_short(text: str) -> bool:

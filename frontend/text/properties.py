@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from eqopt.frontend import bindings
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.text import syntax
 
@@ -50,3 +51,10 @@ def _is_kept(op_name: str, key: str, context: Any) -> bool:
         probe = ir.Operation.create(op_name, attributes={key: ir.UnitAttr.get()}, ip=False)
         printed = probe.get_asm(print_generic_op_form=True, assume_verified=True)
     return f" {{{key}}} :" not in printed
+
+
+def has_dialect(name: str) -> bool:
+    try:
+        return bool(bindings.context(True).get_dialect_descriptor(name))
+    except ValueError:
+        return False

@@ -20,7 +20,7 @@ def too_large(name: str) -> EqoptError:
 
 def read_file(path: str | PathLike[str]) -> bytes:
     """The bytes of a file that an option names: rules, or a cost."""
-    supplied = supplied_files.get(os.fspath(path))
+    supplied = supplied_files.get(os.path.normpath(path))
     return read_source(path) if supplied is None else supplied
 
 

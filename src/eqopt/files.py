@@ -5,6 +5,7 @@ import os
 import signal
 import stat
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from os import PathLike
 from typing import Any
@@ -14,9 +15,22 @@ from eqopt.egraph.terms.errors import EqoptError
 Stream = Callable[[Callable[[Any], object]], object]
 """Data too large to hold twice: a function that passes it, piece by piece, to the one it gets."""
 
+_ENDING_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 
-def write_output(path: str | PathLike[str] | None, data: str | bytes | Stream) -> None:
-    """Write to a file atomically, or to standard output for None and `-`."""
+_APPLE_DOUBLE = b"\x00\x05\x16\x07"
+
+
+def write_output(
+    path: str | PathLike[str] | None,
+    data: str | bytes | Stream,
+    is_unedited: Callable[[], bool] = lambda: True,
+) -> None:
+    """Write to a file atomically, or to standard output for None and `-`.
+
+    `is_unedited` is asked at the last moment, for a file that is also the input.
+    """
     whole = data.encode(errors="surrogateescape") if isinstance(data, str) else data
     produce: Stream = whole if callable(whole) else lambda write: write(whole)
     to_stdout = path is None or path == "-"
@@ -24,7 +38,7 @@ def write_output(path: str | PathLike[str] | None, data: str | bytes | Stream) -
         if path is None or to_stdout:
             produce(_write_stdout)
         else:
-            _write_file(os.fspath(path), produce)
+            _write_file(os.fspath(path), produce, is_unedited)
     except BrokenPipeError:
         pass  # the reader has all that it wants, as `head` does
     except OSError as error:
@@ -51,25 +65,32 @@ def _write_stdout(payload: bytes) -> None:
         raise
 
 
-def _write_file(path: str, produce: Stream) -> None:
+def _write_file(path: str, produce: Stream, is_unedited: Callable[[], bool]) -> None:
     try:
-        mode = os.stat(path).st_mode
+        old = os.stat(path)
     except FileNotFoundError:
-        mode = None
-    names_a_descriptor = path.startswith(("/dev/std", "/dev/fd/"))
-    if names_a_descriptor or (mode is not None and not stat.S_ISREG(mode)):
+        old = None
+    if path.startswith(("/dev/std", "/dev/fd/")) or (old and not stat.S_ISREG(old.st_mode)):
         with open(path, "ab") as stream:  # a device or a pipe cannot be replaced
             produce(stream.write)
         return
 
     target = os.path.realpath(path)
+    require_writable(target)
     draft = os.path.join(os.path.dirname(target), f".eqopt-{os.urandom(8).hex()}.tmp")
-    with _uninterrupted():
+    with uninterrupted():
         try:
             with open(draft, "xb") as file:
-                if mode is not None:
-                    os.chmod(draft, stat.S_IMODE(mode))
+                if old:
+                    with contextlib.suppress(OSError, AttributeError):
+                        os.chown(draft, old.st_uid, old.st_gid)
+                    os.chmod(draft, stat.S_IMODE(old.st_mode))
                 produce(file.write)
+                if old:  # or a power cut could lose the old content and the new
+                    file.flush()
+                    os.fsync(file.fileno())
+            if not is_unedited():
+                raise OSError("it has changed since it was read, and is left as it is now")
             os.replace(draft, target)
         except BaseException:
             with contextlib.suppress(OSError):
@@ -77,14 +98,57 @@ def _write_file(path: str, produce: Stream) -> None:
             raise
 
 
+def require_writable(path: str | PathLike[str]) -> None:
+    """Raise `OSError` for a protected file. Replacing it would ask only its folder."""
+    if os.path.isfile(path):
+        os.close(os.open(path, os.O_WRONLY))
+
+
+def watch_for_edits(input: str | None, output: str | None) -> Callable[[], bool]:
+    """The `is_unedited` of an output that may be the input. Call this before reading that."""
+
+    def state(path: str | None) -> tuple[int, ...] | None:
+        with contextlib.suppress(OSError):
+            found = os.stat(path or "")
+            return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns
+        return None
+
+    before = state(output)
+    is_input = before is not None and before == state(input)
+    return lambda: not is_input or state(output) == before
+
+
+def is_litter(path: str | PathLike[str]) -> bool:
+    """Whether this is macOS's record of a file's metadata, or Emacs's lock on one."""
+    name = os.path.basename(path)
+    if name.startswith("._"):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read(len(_APPLE_DOUBLE)) == _APPLE_DOUBLE
+    return name.startswith(".#") and os.path.islink(path)
+
+
 @contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C ends the command without unwinding, which would leave the draft behind."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+def handling(handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """Let `handler` take the signals that end a program, but for those that are ignored."""
+    is_main = threading.current_thread() is threading.main_thread()
+    earlier = {number: signal.getsignal(number) for number in _ENDING_SIGNALS if is_main}
+    earlier = {n: old for n, old in earlier.items() if old not in (None, signal.SIG_IGN)}
+    for number in earlier:
+        signal.signal(number, handler)
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+        for number, old in earlier.items():
+            signal.signal(number, old)
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C and its like wait until this is done."""
+    received: list[int] = []
+    try:
+        with handling(lambda number, _: received.append(number)):
+            yield
+    finally:
+        for number in received[:1]:
+            signal.raise_signal(number)

@@ -69,6 +69,7 @@ def transposed_matmul(op: Statement) -> str:
     return f"it is now {name} with indexing maps"
 
 
+@before_22
 @drift("linalg.fill")
 def converted_fill_value(op: Statement) -> str | None:
     value, destination = op.operands[0], op.operands[1]

@@ -43,6 +43,7 @@ def attributes_in_braces(op: Statement, cursor: Cursor) -> str | None:
     return "attributes are no longer in braces" if has_its_own else None
 
 
+@before_22
 @reader("tosa.cond_if")
 def untyped_condition(op: Statement, cursor: Cursor) -> str:
     condition = cursor.expect(VALUE)
@@ -155,7 +156,7 @@ def padding_operands(op: Statement) -> str | None:
         op.operands[1] = _shape(op, op.constant_integers(op.operands[1]))
     if len(op.operands) == 2:
         zero_point = _take_zero_points(op).get("input_zp", 0)
-        op.operands.append(_zero_point(op, zero_point, op.operands[0].type))
+        op.operands.append(_zero_point(op, zero_point, op.operands[0].type, as_element=True))
     elif (value := op.shaped(op.operands[2].type)).has_rank and value.rank == 0:
         _take_zero_points(op)  # a given value always went before the zero point
         op.operands[2] = _reshape(op, op.operands[2], [1])
@@ -309,11 +310,13 @@ def _range(width: int, is_unsigned: bool) -> range:
 
 
 def _accumulator(op: Statement) -> str:
-    """Older ops summed in their result's type. MLIR refuses the op if today's cannot."""
+    """Older ops summed in their result's type, where the specification allowed that."""
     element = _storage(op, op.result_types[0])[0]
+    if element.width > (64 if isinstance(element, ir.IntegerType) else 32):
+        raise Unsupported(f"it sums in {element}, and today's 'acc_type' is narrower")
     if isinstance(element, ir.IntegerType):
         return f"i{max(element.width, 32)}"
-    return str(element) if str(element) in ("f16", "f64") else "f32"
+    return "f16" if str(element) == "f16" else "f32"
 
 
 def _take_zero_points(op: Statement) -> dict[str, int]:
@@ -326,7 +329,10 @@ def _take_zero_points(op: Statement) -> dict[str, int]:
     return given
 
 
-def _zero_point(op: Statement, value: int, tensor: str, as_unsigned: bool = False) -> Value:
+def _zero_point(
+    op: Statement, value: int, tensor: str, as_unsigned: bool = False, as_element: bool = False
+) -> Value:
+    """Of the type in which the tensor's elements are stored, or `as_element` of their own."""
     element = _storage(op, tensor)[0]
     if not isinstance(element, ir.IntegerType):
         if value:
@@ -334,7 +340,8 @@ def _zero_point(op: Statement, value: int, tensor: str, as_unsigned: bool = Fals
         return _constant(op, [0.0], str(element))
     if value not in _range(element.width, as_unsigned or element.is_unsigned):
         raise Unsupported(f"its zero point {value} does not fit {element}")
-    return _constant(op, [value], str(element))
+    type = _tensor([1], op.shaped(tensor).element_type if as_element else element)
+    return op.emit("tosa.const", [], type, values=f"dense<{value}> : {_tensor([1], element)}")
 
 
 def _fitting(op: Statement, key: str, element: str) -> Value:

@@ -57,7 +57,8 @@ class Journal:
                     return None
         except OSError:
             return None
-        return replace(FileReport(input=input, output=output, status="skipped"), **entry["report"])
+        report = FileReport(input=input, output=output, status="skipped", **entry["report"])
+        return replace(report, messages=tuple(entry.get("messages", ())))
 
     def record(
         self, output: str, recipe: str, content: str, data: bytes, report: FileReport
@@ -71,6 +72,7 @@ class Journal:
             "input_sha256": content,
             "output_sha256": digest(data),
             "report": {key: getattr(report, key) for key in _REMEMBERED},
+            "messages": report.messages,
         }
         self._file.write(f"\n{json.dumps(entry)}".encode())
 

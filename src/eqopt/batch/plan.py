@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from eqopt.batch.journal import JOURNAL_NAME
 from eqopt.egraph.terms.errors import EqoptError, UsageError
+from eqopt.files import is_litter
 
 _TEXT, _BYTECODE = ".mlir", ".mlirbc"
 
@@ -26,7 +27,8 @@ def plan(inputs: Sequence[str], output_dir: str | None, *, bytecode: bool) -> li
     for path, root in zip(inputs, roots):
         for file in _files_under(path, output_dir) if os.path.isdir(path) else [path]:
             identity = os.path.abspath(file) if output_dir else os.path.realpath(file)
-            found.setdefault(identity, (file, root))
+            if not is_litter(file):
+                found.setdefault(identity, (file, root))
     if not found:
         raise EqoptError(f"{' '.join(inputs)}: error: no {_TEXT} or {_BYTECODE} file is there")
     if output_dir is None:

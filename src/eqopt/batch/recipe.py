@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 
 from eqopt.batch.journal import digest
 from eqopt.frontend.text.reading import read_file
@@ -40,6 +39,5 @@ def make_recipe(
     ):
         path = cost.rpartition(":")[0] if ".py:" in cost else cost
         files[path] = read_file(path)
-        files[os.fspath(PurePath(path))] = files[path]  # as a profile's reader spells it
     package = os.environ.get("EQOPT_MLIR_PACKAGE", "")
     return Recipe(options, files, package, in_place, time_limit, memory_limit)

@@ -16,7 +16,7 @@ from eqopt.batch.report import FileReport, failed, json_lines
 from eqopt.batch.supervisor import Crew
 from eqopt.batch.worker import Outcome
 from eqopt.egraph.terms.errors import EqoptError, UsageError
-from eqopt.files import write_output
+from eqopt.files import require_writable, uninterrupted, write_output
 from eqopt.frontend.text.reading import read_source
 from eqopt.options import Options
 
@@ -76,7 +76,12 @@ def optimize_batch(
         stack.callback(crew.dismiss)
         # Even for a cluster one worker starts here, to refuse bad options and name the build.
         jobs = 1 if scheduler else min(jobs or _cores(), len(items))
-        build = crew.start(jobs)
+        try:
+            build = crew.start(jobs)
+        except KeyboardInterrupt:
+            if report is not None:
+                write_output(report, "")
+            raise
         pool: _Local | Cluster
         if scheduler:
             from eqopt.batch import cluster
@@ -108,6 +113,7 @@ def _check_report_path(report: Path, items: list[Item], others: Iterable[str]) -
         raise UsageError(f"{report}: error: the report would overwrite an input or an output")
     try:
         os.makedirs(os.path.dirname(report) or ".", exist_ok=True)
+        require_writable(report)
     except OSError as error:
         raise EqoptError(f"{report}: error: cannot write: {error.strerror}") from None
 
@@ -163,7 +169,8 @@ class _Batch:
                     running[pool.submit(item.input, data)] = item, content
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 item, content = running.pop(future)
-                self._finish(item, self._store(item, content, _outcome(future, item)))
+                with uninterrupted():  # or the report could lack a file that was written
+                    self._finish(item, self._store(item, content, _outcome(future, item)))
 
     def _key_of(self, item: Item) -> str:
         if not self._outputs_name_inputs or item.input == item.output:
@@ -187,7 +194,8 @@ class _Batch:
                 journal = self._journals[item.root]
                 journal.record(item.output, self._key_of(item), content, data, report)
             os.makedirs(os.path.dirname(item.output) or ".", exist_ok=True)
-            write_output(item.output, data)
+            is_input = item.input == item.output
+            write_output(item.output, data, lambda: not is_input or _holds(item.input, content))
         except OSError as error:
             return failed(
                 item.input, "error", f"{item.output}: error: cannot write: {error.strerror}"
@@ -200,6 +208,10 @@ class _Batch:
         self._reports[item] = report
         if self._progress:
             self._progress(report, len(self._items))
+
+
+def _holds(path: str, content: str) -> bool:
+    return os.path.isfile(path) and digest(read_source(path)) == content
 
 
 def _size(item: Item) -> int:

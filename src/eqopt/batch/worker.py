@@ -7,6 +7,7 @@ import gc
 import hashlib
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -34,6 +35,7 @@ def serve(supervisor: int) -> NoReturn:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # a user's rule may print
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a job scheduler's is for the supervisor
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
 
@@ -70,7 +72,7 @@ def _prepare(recipe: Recipe) -> Job:
     from eqopt.api import Job
     from eqopt.frontend.text.reading import supplied_files
 
-    supplied_files.update(recipe.files)
+    supplied_files.update({os.path.normpath(path): data for path, data in recipe.files.items()})
     return Job(recipe.options)
 
 

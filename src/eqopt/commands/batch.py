@@ -5,15 +5,13 @@ from __future__ import annotations
 import argparse
 import signal
 import sys
-import threading
 import time
 from collections import Counter
 from typing import Any
 
 from eqopt.batch.report import FileReport
+from eqopt.files import handling
 from eqopt.flags import add_option_flags, options_from
-
-_INTERRUPTED = 128 + signal.SIGINT
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -47,35 +45,35 @@ def main(argv: list[str]) -> int:
     from eqopt.batch.run import optimize_batch
 
     display = _Display()
-    # No native code runs in this process, so Ctrl-C can end it in good order.
-    is_main = threading.current_thread() is threading.main_thread()
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler) if is_main else None
     try:
-        optimize_batch(
-            arguments.inputs,
-            arguments.output_dir,
-            options_from(arguments),
-            jobs=arguments.jobs,
-            in_place=arguments.in_place,
-            report=arguments.report,
-            scheduler=arguments.scheduler,
-            time_limit=arguments.time_limit,
-            memory_limit=arguments.memory_limit,
-            force=arguments.force,
-            progress=display.add,
-        )
-    except KeyboardInterrupt:
+        with handling(_interrupt):  # no native code runs in this process to delay that
+            optimize_batch(
+                arguments.inputs,
+                arguments.output_dir,
+                options_from(arguments),
+                jobs=arguments.jobs,
+                in_place=arguments.in_place,
+                report=arguments.report,
+                scheduler=arguments.scheduler,
+                time_limit=arguments.time_limit,
+                memory_limit=arguments.memory_limit,
+                force=arguments.force,
+                progress=display.add,
+            )
+    except KeyboardInterrupt as interrupt:
         display.summarise()
         print("interrupted; the same command goes on from here", file=sys.stderr)
-        return _INTERRUPTED
+        return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
     finally:
         display.close()
-        if earlier is not None:
-            signal.signal(signal.SIGINT, earlier)
     display.summarise()
     if any(report.failure for report in display.reports):
         return 1
     return 3 if any(report.check == "undecided" for report in display.reports) else 0
+
+
+def _interrupt(number: int, _: Any) -> None:
+    raise KeyboardInterrupt(number)
 
 
 class _Display:

@@ -11,6 +11,7 @@ from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.own_ops import OTHERS, OwnOp, require_text
 from eqopt.frontend import bindings
 from eqopt.frontend.mlir.own_ops import not_known_pure
+from eqopt.frontend.text.properties import has_dialect
 
 
 def ops_in(rule: AnyRule) -> list[Op]:
@@ -78,9 +79,9 @@ def _own_patterns(item: object) -> list[Pattern]:
 
 
 def _is_registered(name: str) -> bool:
-    is_loaded = bindings.has_dialect(name.partition(".")[0])
+    is_loaded = has_dialect(name.partition(".")[0])
     return is_loaded and bool(bindings.context(True).is_registered_operation(name))
 
 
 def _is_missing(name: str) -> bool:
-    return bindings.has_dialect(name.partition(".")[0]) and not _is_registered(name)
+    return has_dialect(name.partition(".")[0]) and not _is_registered(name)

@@ -18,7 +18,7 @@ _MARK = "// eqopt: equal"
 
 def as_pdl(path: str) -> bytes:
     """A pattern file's PDL. A batch worker is supplied with what its supervisor has compiled."""
-    if path in supplied_files or not path.lower().endswith(".pdll"):
+    if os.path.normpath(path) in supplied_files or not path.lower().endswith(".pdll"):
         return read_file(path)
     text = decode(read_file(path), path)
     compiler = _compiler(path)
