@@ -22,7 +22,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("inputs", metavar="DIR|FILE", nargs="+", help="a folder means its .mlir and .mlirbc files")
+    add("paths", metavar="DIR|FILE", nargs="+", help="a folder means its .mlir and .mlirbc files")
     add("-o", dest="output_dir", metavar="OUTDIR", help="the folder that mirrors the inputs")
     add("--in-place", action="store_true", help="replace each input by its output")
     add("-j", "--jobs", metavar="N", type=int, help="how many workers (default: one for each core)")
@@ -48,7 +48,7 @@ def main(argv: list[str]) -> int:
     try:
         with handling(_interrupt):  # no native code runs in this process to delay that
             optimize_batch(
-                arguments.inputs,
+                arguments.paths,
                 arguments.output_dir,
                 options_from(arguments),
                 jobs=arguments.jobs,
