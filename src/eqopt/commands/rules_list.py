@@ -14,10 +14,12 @@ def main(argv: list[str]) -> int:
     add_rule_flags(parser)
     arguments = parser.parse_args(argv)
 
-    from eqopt.rules.registry import select
+    from eqopt.own.library import Library
     from eqopt.study.reference import describe, markdown
 
-    rules = select(arguments.rules or "all", arguments.load_rules or ())
+    library = Library(arguments.load_rules or (), arguments.pure or ())
+    rules = library.select(arguments.rules or "all")
+    library.install()
     width = max((len(rule.name) for rule in rules), default=0)
     row = "{name:{width}}  {verb:7}  {directions:7}  {pack:10}  {reason}\n"
     table = "".join(row.format(name=rule.name, width=width, **describe(rule)) for rule in rules)

@@ -2,21 +2,24 @@
 
 import argparse
 
+from eqopt.flags import add_library_flags
+
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="eqopt rules show", description="Print a rule's statement, reason and directions."
     )
     parser.add_argument("names", metavar="NAME", nargs="+", help="a rule or a pack")
-    parser.add_argument(
-        "--load-rules", metavar="FILE.py", action="append", help="add the rules of a Python file"
-    )
+    add_library_flags(parser)
     arguments = parser.parse_args(argv)
 
-    from eqopt.rules.registry import select
+    from eqopt.own.library import Library
     from eqopt.study.reference import describe
 
-    for rule in select(arguments.names, arguments.load_rules or ()):
+    library = Library(arguments.load_rules or (), arguments.pure or ())
+    rules = library.select(arguments.names)
+    library.install()
+    for rule in rules:
         print(rule.name)
         for field, text in describe(rule).items():
             print(f"  {field + ':':12}{text}")

@@ -9,10 +9,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 
+from eqopt.egraph.language.laws import AnyRule
 from eqopt.egraph.terms.errors import missing_extra
-from eqopt.rules.registry import load, select
+from eqopt.flags import add_library_flags
+from eqopt.own.library import Library
 from eqopt.verify.verdicts import Verdict, verify
 
 
@@ -23,7 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="rules or packs (default: those loaded, or all)")
-    add("--load-rules", action="append", default=[], metavar="FILE", help="a file of your rules")
+    add_library_flags(parser)
     add("-j", "--jobs", type=_positive, default=1, metavar="N", help="processes to use")
     add("--seed", type=int, default=0, help="another seed tests other instances")
     add("--effort", type=_positive, default=1, metavar="N", help="test N times as many instances")
@@ -37,33 +39,53 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _verify_named(options: argparse.Namespace, name: str) -> Verdict:
-    rule = next(rule for rule in select("all", options.load_rules) if rule.name == name)
+def _chosen(options: argparse.Namespace) -> list[AnyRule]:
+    """With no names: a user's rules, and the algebra that is declared for the user's ops."""
+    library = Library(options.load_rules or (), options.pure or ())
+    wanted = [name for names in options.names for name in names.split(",")]
+    if wanted or not options.load_rules:
+        rules = library.select(wanted or "all")
+    else:
+        rules = library.select(rule.name for rule in library.own_rules)
+        rules += [claim for claim in library.claims if claim.name not in map(str, rules)]
+    library.install()
+    return rules
+
+
+@cache
+def _chosen_in_worker(argv: tuple[str, ...]) -> list[AnyRule]:
+    return _chosen(_parser().parse_args(argv))
+
+
+def _verdict(options: argparse.Namespace, rule: AnyRule) -> Verdict:
     return verify(rule, options.seed, options.effort, not options.no_proofs)
 
 
-def _verdicts(options: argparse.Namespace, names: Sequence[str]) -> Iterator[Verdict]:
-    job = partial(_verify_named, options)
-    if options.jobs == 1 or len(names) < 2:
-        yield from map(job, names)
+def _verdict_in_worker(argv: tuple[str, ...], number: int) -> Verdict:
+    return _verdict(_parser().parse_args(argv), _chosen_in_worker(argv)[number])
+
+
+def _verdicts(argv: Sequence[str], rules: Sequence[AnyRule]) -> Iterator[Verdict]:
+    options = _parser().parse_args(argv)
+    if options.jobs == 1 or len(rules) < 2:
+        yield from map(partial(_verdict, options), rules)
         return
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-        yield from pool.map(job, names)
+        yield from pool.map(partial(_verdict_in_worker, tuple(argv)), range(len(rules)))
 
 
 def main(argv: Sequence[str]) -> int:
     options = _parser().parse_args(argv)
     if not options.no_proofs and importlib.util.find_spec("z3") is None:
         raise missing_extra("proving rules (see --no-proofs)", "verify")
-    wanted = [name for names in options.names for name in names.split(",")]
-    wanted = wanted or [rule.name for path in options.load_rules for rule in load(path)]
-    names = [rule.name for rule in select(wanted or "all", options.load_rules)]
-    width = max(map(len, names), default=0)
+    rules = _chosen(options)
+    width = max((len(rule.name) for rule in rules), default=0)
     counts: Counter[str] = Counter()
-    for verdict in _verdicts(options, names):
+    for verdict in _verdicts(argv, rules):
         counts[verdict.status] += 1
         print(f"{verdict.rule:{width}}  {verdict.status} ({verdict.note})", flush=True)
         if verdict.details:
             print(textwrap.indent(verdict.details, "    "), flush=True)
-    print(f"{counts['proved']} proved, {counts['tested']} tested, {counts['FAILED']} failed")
-    return 1 if counts["FAILED"] else 0
+    summary = f"{counts['proved']} proved, {counts['tested']} tested, {counts['FAILED']} failed"
+    print(summary + (f", {counts['unchecked']} unchecked" if counts["unchecked"] else ""))
+    return 1 if counts["FAILED"] else 3 if counts["unchecked"] else 0
