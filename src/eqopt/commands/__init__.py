@@ -1,6 +1,7 @@
 """The subcommands. Each module has `main(argv) -> int`."""
 
 SUBCOMMANDS = {
+    "audit": "find the faults of any optimiser that reads and prints MLIR",
     "batch": "optimise many files, on all cores or a cluster",
     "check": "test that one program refines another",
     "explain": "show the rules behind each change",

@@ -5,7 +5,7 @@ import importlib.util
 from eqopt.egraph.terms.errors import missing_extra
 
 if importlib.util.find_spec("jax") is None:
-    raise ImportError(missing_extra("eqopt.jax", "jax"))
+    raise ImportError(str(missing_extra("eqopt.jax", "jax")))
 
 from eqopt.jax.function import optimize
 
