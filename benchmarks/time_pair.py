@@ -34,7 +34,7 @@ def speed_ups(
     outcomes: dict[str, Outcome] = {}
     while waiting := [name for name in rivals if name not in outcomes]:
         with closing(Worker(back_end, time.monotonic() + _PATIENCE)) as worker:
-            worker.start(runnable(module), arguments_of(module), None)
+            worker.start(runnable(module), arguments_of(module))
             for name in waiting:
                 try:
                     outcomes[name] = worker.run(rivals[name], seconds, None) or "differs"

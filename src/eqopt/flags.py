@@ -130,7 +130,7 @@ def add_option_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--inputs",
         metavar="FILE.npz",
-        help="let --check run these arrays, and report the errors against a float64 run",
+        help="the arrays for --check and --tune to run on; --check reports errors against float64",
     )
     group.add_argument(
         "--tolerance", metavar="T", type=float, help="the float error that --check allows"

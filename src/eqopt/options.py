@@ -43,8 +43,8 @@ class Options:
     def __post_init__(self) -> None:
         if isinstance(self.load_rules, (str, os.PathLike)):
             object.__setattr__(self, "load_rules", (self.load_rules,))
-        if self.inputs is not None and not self.check:
-            raise UsageError("error: --inputs is for --check")
+        if self.inputs is not None and not (self.check or self.tune):
+            raise UsageError("error: --inputs is for --check and --tune")
         if self.extract not in EXTRACTORS:
             raise UsageError(f"error: extract must be 'greedy' or 'ilp', not '{self.extract}'")
         for name in ("node_limit", "iteration_limit", "timeout", "tune_budget"):

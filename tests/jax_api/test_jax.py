@@ -150,3 +150,24 @@ def test_bad_options_are_refused_at_once():
         optimize(chain, rules="fast-mat")
     with pytest.raises(eqopt.UsageError, match="emit_bytecode"):
         optimize(chain, emit_bytecode=True)
+
+
+def test_check_reports_both_errors_once(capfd):
+    fast = optimize(chain, rules="default,fast-math", check=True)
+    assert_close(fast(A, B, V), chain(A, B, V))
+    assert_close(
+        jax.grad(lambda v: fast(A, B, v).sum())(V), jax.grad(lambda v: chain(A, B, v).sum())(V)
+    )
+    assert capfd.readouterr().err.count("BEFORE in float64") == 1
+
+
+@pytest.mark.filterwarnings("default::UserWarning")
+def test_check_stops_at_an_inaccurate_rewrite(monkeypatch):
+    def careless(text, options):
+        return eqopt.optimize(text.replace("stablehlo.tanh", "stablehlo.sine"), options)
+
+    monkeypatch.setattr(lowering, "optimize", careless)
+    with pytest.warns(UserWarning), pytest.raises(eqopt.EqoptError, match="less accurate"):
+        optimize(chain, check=True)(A, B, V)
+    with pytest.warns(UserWarning, match="less accurate"):
+        jax.jit(optimize(chain, check=True))(A, B, V).block_until_ready()

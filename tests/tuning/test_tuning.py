@@ -160,3 +160,10 @@ def test_the_last_sample_is_positive_definite():
 def test_the_interval_ignores_outliers():
     assert summary([0.1, *[2.0] * 18, 50]) == (2, 2, 2)
     assert summary([0.5, 2.0] * 10).low == 0.5
+
+
+def test_the_users_own_inputs_are_run(tmp_path):
+    pytest.importorskip("jax")
+    np.savez(tmp_path / "negative.npz", -np.ones((2, 3), "f4"))
+    result = eqopt.optimize(TWICE_TRANSPOSED, tune="xla", inputs=tmp_path / "negative.npz")
+    assert "nowhere finite" in result.notes[-1]

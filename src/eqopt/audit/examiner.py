@@ -9,7 +9,7 @@ from functools import partial
 
 from eqopt.api import Result, optimize
 from eqopt.audit import modules
-from eqopt.audit.findings import KINDS, Finding, cause_in
+from eqopt.audit.findings import KINDS, MERGING, Finding, cause_in
 from eqopt.audit.optimiser import CRASH, INVALID, OK, SKIPPED, Optimiser, Reply
 from eqopt.check import check_modules
 from eqopt.check.verdict import COUNTEREXAMPLE, UNDECIDED, Verdict
@@ -26,6 +26,7 @@ class Examined:
     findings: list[Finding]
     is_skipped: bool = False
     is_undecided: bool = False
+    warning: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,12 @@ class Examiner:
             again = dict(zip(good, self.optimiser.on_each([replies[n].text for n in good])))
         for n, (origin, text) in enumerate(programs):
             others = theirs.get(n, _NOTHING), again.get(n, _NOTHING)
-            yield self._judge(origin, text, kinds, replies[n], *others)
+            try:
+                examined = self._judge(origin, text, kinds, replies[n], *others)
+            except Exception as error:  # a fault of ours must not cost the whole audit
+                warning = f"{origin}: warning: eqopt itself failed on it: {error!r}"
+                examined = Examined([], is_undecided=True, warning=warning)
+            yield examined
 
     def _judge(
         self,
@@ -131,7 +137,7 @@ class Examiner:
 
 
 def _needed(result: Result) -> list[str]:
-    return sorted(getattr(result, "rules_needed", result.rules_fired)) or ["cse"]
+    return sorted(getattr(result, "rules_needed", result.rules_fired)) or [MERGING]
 
 
 def _failure(found: partial[Finding], reply: Reply) -> Finding:

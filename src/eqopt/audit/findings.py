@@ -10,6 +10,9 @@ FAULTS = ("wrong", "crash", "invalid", "regression")
 KINDS = (*FAULTS, "missed", "unstable")
 """From worst to mildest."""
 
+MERGING = "cse"
+"""Stands for the rules of a miss that needs none, but only that equal ops merge."""
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from eqopt.audit import modules
 from eqopt.audit.cuts import Cutter
 from eqopt.audit.examiner import Examiner
-from eqopt.audit.findings import Finding
+from eqopt.audit.findings import MERGING, Finding
 
 _SECONDS = 120
 _LINES_AT_ONCE = 600
@@ -18,8 +19,10 @@ _LINES_AT_ONCE = 600
 def reduced(finding: Finding, examiner: Examiner) -> Finding | None:
     """None if it does not show again, now that its program runs alone."""
     deadline, tried = time.monotonic() + _SECONDS, {finding.program}
-    smallest = finding
-    while smaller := _smaller(smallest, examiner, tried, deadline):
+    smallest, quick = finding, examiner
+    if finding.rules and finding.rules != (MERGING,):
+        quick = replace(examiner, options=replace(examiner.options, rules=finding.rules))
+    while smaller := _smaller(smallest, quick, tried, deadline):
         smallest = smaller
     alone = _first_to_show(smallest, [smallest.program], examiner)
     return alone or _first_to_show(finding, [finding.program], examiner)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -68,6 +69,8 @@ def audit(examiner: Examiner, given: Sequence[Program], count: int, seed: int, j
                     result.skipped += examined.is_skipped
                     result.undecided += examined.is_undecided
                     raw += examined.findings
+                    if examined.warning:
+                        bar.write(examined.warning, sys.stderr)
                     bar.update()
         _merge(raw, result, examiner, pool)
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import itertools
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from types import MethodType
@@ -13,14 +14,23 @@ from typing import Any
 import jax
 
 from eqopt.api import Job
+from eqopt.costs import work_function
 from eqopt.egraph.terms.errors import UsageError
+from eqopt.egraph.terms.timing import Profile
 from eqopt.jax.arguments import TRACED_NUMBERS, Marker, marked, unmarked
+from eqopt.jax.checking import Checker
 from eqopt.jax.lowering import Rewrite, Rewriter
 from eqopt.jax.primitive import Program
 from eqopt.jax.tracing import trace
 from eqopt.options import Options
 
-_NOT_FOR_JAX = ("tosa_to_linalg", "convert_int_bitwidth", "split_input_file", "emit_bytecode")
+_NOT_FOR_JAX = (
+    "tosa_to_linalg",
+    "convert_int_bitwidth",
+    "split_input_file",
+    "emit_bytecode",
+    "inputs",
+)
 
 
 def optimize(
@@ -40,7 +50,7 @@ def optimize(
         settings["tune"] = "xla" if tune else None
     chosen = replace(options or Options(cost="xla"), allow_unregistered_dialect=True, **settings)
     for name in _NOT_FOR_JAX:
-        if getattr(chosen, name):
+        if getattr(chosen, name) not in (None, False):
             raise UsageError(f"error: {name} makes no sense for a JAX function")
     Job(chosen)  # refuses a bad option now, not at the first call
 
@@ -56,23 +66,30 @@ class Optimised:
     def __init__(self, function: Callable[..., Any], options: Options, marker: Marker) -> None:
         functools.update_wrapper(self, function, updated=())
         self._function, self._marker = function, marker
-        self._rewriter = Rewriter(options)
+        self._rewriter = Rewriter(replace(options, check=False))
+        self._checker = Checker(options.tolerance) if options.check else None
         self._traced_numbers: dict[Hashable, tuple[type, ...]] = {}
         self._jitted = jax.jit(self._staged)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._jitted(self._arguments(args, kwargs))
+        results = self._jitted(self._arguments(args, kwargs))
+        if self._checker:
+            self._checker.raise_failure()
+        return results
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
     def explain(self, *args: Any, **kwargs: Any) -> str:
         """What eqopt changes for these arguments, which may be `jax.ShapeDtypeStruct`s."""
-        rewrite = self._rewrite(self._arguments(args, kwargs))
+        rewrite = self._rewrite(self._staged, self._arguments(args, kwargs))
         if rewrite is None:
             return "The function is left as it is, since it uses mutable arrays or named axes."
         before, result = rewrite
         lines = [f"cost before: {result.cost_before}", f"cost after:  {result.cost_after}"]
+        if isinstance(work_function(self._rewriter.options.cost), Profile):
+            ratio = max(1, result.cost_before.work) / max(1, result.cost_after.work)
+            lines.append(f"predicted speed-up: {ratio:.2f}")
         lines += [*result.notes, *result.errors]
         lines += [f"rules: {', '.join(result.rules_fired) or 'none'}", ""]
         changes = difflib.unified_diff(
@@ -80,10 +97,10 @@ class Optimised:
         )
         return "\n".join([*lines, *changes])
 
-    def _rewrite(self, arguments: Any) -> Rewrite | None:
+    def _rewrite(self, function: Callable[..., Any], *arguments: Any) -> Rewrite | None:
         self._rewriter.latest = None
         # A new function, since JAX would not lower one that it has lowered before.
-        jax.jit(lambda tree: self._staged(tree)).lower(arguments)
+        jax.jit(lambda *trees: function(*trees)).lower(*arguments)
         return self._rewriter.latest
 
     def _arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -116,4 +133,9 @@ class Optimised:
             return list(results)
 
         jaxpr, weights = trace(flat, [jax.typeof(leaf) for leaf in leaves])
-        return result_trees[0].unflatten(Program(jaxpr, self._rewriter).bind(*weights, *leaves))
+        program, operands = Program(jaxpr, self._rewriter), [*weights, *leaves]
+        if self._checker and jaxpr.effects:
+            warnings.warn("eqopt cannot check a function that has effects", stacklevel=1)
+        elif self._checker and (rewrite := self._rewrite(program.bind, *jaxpr.in_avals)):
+            self._checker.watch(rewrite, operands)
+        return result_trees[0].unflatten(program.bind(*operands))

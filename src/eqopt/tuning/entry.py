@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.check.user_data import Inputs, arguments_from
 from eqopt.egraph.terms.types import Type
 from eqopt.egraph.terms.values import dtype_of
 from eqopt.frontend.bindings import ir
@@ -31,13 +32,22 @@ def runnable(module: Any) -> str:
 
 
 def arguments_of(module: Any) -> list[Argument]:
-    types, found = Types(module.context), []
-    for written in _entry(module.operation).attributes["function_type"].value.inputs:
-        type_ = types.read(written)
+    types = _argument_types(module)
+    for type_ in types:
         if not (type_.is_tensor and type_.is_static):
-            raise Untimed(f"no input of type {written} can be made up")
-        found.append(Argument(type_.dims, _stored_as(type_.element)))
-    return found
+            raise Untimed(f"no input of type {type_} can be made up; give one with --inputs")
+    return [Argument(type_.dims, _stored_as(type_.element)) for type_ in types]
+
+
+def arrays_for(module: Any, inputs: Inputs) -> list[np.ndarray]:
+    types = _argument_types(module)
+    values = arguments_from(inputs, types, "the function")
+    return [value.data.astype(_stored_as(type_.element)) for value, type_ in zip(values, types)]
+
+
+def _argument_types(module: Any) -> list[Type]:
+    signature = _entry(module.operation).attributes["function_type"].value
+    return list(map(Types(module.context).read, signature.inputs))
 
 
 def _stored_as(element: Type) -> np.dtype:

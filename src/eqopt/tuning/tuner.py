@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib.metadata
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from tqdm import tqdm
 
 from eqopt import __version__
@@ -19,7 +20,7 @@ from eqopt.egraph.terms.timing import Profile
 from eqopt.options import Options
 from eqopt.tuning import cache
 from eqopt.tuning.back_ends import PACKAGES
-from eqopt.tuning.entry import arguments_of, runnable
+from eqopt.tuning.entry import arguments_of, arrays_for, runnable
 from eqopt.tuning.leanings import leanings
 from eqopt.tuning.stopwatch import SpeedUp
 from eqopt.tuning.worker import Untimed, Worker
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 _MEASURABLE = 1.03  # two compilations of one program differ by up to this much
 _SECONDS_A_RACE = 1.0
-_PASSES_OFF: dict[str, Any] = {"canonicalize": False, "check": False}
+_UNCHANGED: dict[str, Any] = {"rules": "none", "canonicalize": False}
 
 
 def tuned(options: Options, optimise: Callable[[Options], Result], name: str) -> Result:
@@ -44,39 +45,43 @@ class _Tuner:
         self.runner = _runner(self.back_end)
         self.deadline = time.monotonic() + options.tune_budget
         cost = self.back_end if options.cost == "default" else options.cost
-        self.options = replace(options, tune=None, cost=cost)
+        self.asked = options
+        self.options = replace(options, tune=None, cost=cost, check=False, inputs=None)
         own, usual = work_function(cost), work_function(self.back_end)
         assert isinstance(usual, Profile)
         self.costs = (
             leanings(own) if isinstance(own, Profile) else {"your cost": cost} | leanings(usual)
         )
-        self.input = optimise(replace(self.options, rules="none", **_PASSES_OFF))
+        self.input = optimise(replace(self.options, **_UNCHANGED))
 
     def result(self) -> Result:
         try:
-            text = runnable(self.input.module)
-            key = self._key(text)
-            winner, report = self._recalled(key) or self._measured(text, key)
+            text = runnable(module := self.input.module)
+            given = self.asked.inputs
+            inputs = arguments_of(module) if given is None else arrays_for(module, given)
+            key = self._key(text, inputs)
+            winner, report = self._recalled(key) or self._measured(text, inputs, key)
         except Untimed as cause:
             winner, report = self.input, [f"warning: not tuned, so the input is kept: {cause}"]
         notes = (*winner.notes, *(f"{self.name}: {line}" for line in report))
         return replace(winner, notes=notes)
 
-    def _key(self, text: str) -> str:
+    def _key(self, text: str, inputs: Sequence[Any]) -> str:
         options = replace(self.options, cost=str(self.costs.get("the estimate")), tune_budget=1)
         files = [Path(file).read_bytes() for file in options.load_rules]
-        own = [self._candidate("your cost").ir] if "your cost" in self.costs else []
+        own = [runnable(self._candidate("your cost").module)] if "your cost" in self.costs else []
         about = (__version__, self.runner, cache.machine(), repr(options))
-        return cache.digest_of(text, *about, *files, *map(str, own))
+        data = [entry.tobytes() for entry in inputs if isinstance(entry, np.ndarray)]
+        return cache.digest_of(text, *about, *files, *own, *data)
 
     def _candidate(self, title: str) -> Result:
-        return self.optimise(replace(self.options, cost=self.costs[title], check=False))
+        return self.optimise(replace(self.options, cost=self.costs[title]))
 
     def _finished(self, title: str | None, found: Result) -> Result:
         """Checked if that was asked for, and priced by the user's cost, not by a leaning."""
-        if self.options.check:
-            choice = {"cost": self.costs[title]} if title else {"rules": "none"}
-            found = self.optimise(replace(self.options, **choice))
+        if self.asked.check:
+            choice = {"cost": self.costs[title]} if title else _UNCHANGED
+            found = self.optimise(replace(self.asked, tune=None, **choice))
         from eqopt.api import optimize
 
         plain = Options(rules="none", cost=self.options.cost, allow_unregistered_dialect=True)
@@ -95,11 +100,11 @@ class _Tuner:
             "note: that is from the cache",
         ]
 
-    def _measured(self, text: str, key: str) -> tuple[Result, list[str]]:
+    def _measured(self, text: str, inputs: Sequence[Any], key: str) -> tuple[Result, list[str]]:
         title, best, fastest = None, self.input, _MEASURABLE
         report, is_whole = [], False
         with suppress(TimeoutError):
-            for candidate, found, outcome in self._races(text):
+            for candidate, found, outcome in self._races(text, inputs):
                 report.append(f"note: {candidate}: {outcome}")
                 if not isinstance(outcome, SpeedUp):
                     continue
@@ -118,9 +123,10 @@ class _Tuner:
                 report.append(f"warning: the result is not cached: {error}")
         return self._finished(title, best), report
 
-    def _races(self, text: str) -> Iterator[tuple[str, Result, SpeedUp | str]]:
-        arguments, seen = arguments_of(self.input.module), {text}
-        worker = None
+    def _races(
+        self, text: str, inputs: Sequence[Any]
+    ) -> Iterator[tuple[str, Result, SpeedUp | str]]:
+        seen, worker = {text}, None
         with tqdm(self.costs, "tuning", unit="program", disable=None, leave=False) as titles:
             try:
                 for title in titles:
@@ -134,7 +140,7 @@ class _Tuner:
                     seen.add(rival)
                     if worker is None or not worker.is_alive:
                         worker = Worker(self.back_end, self.deadline)
-                        worker.start(text, arguments, None)
+                        worker.start(text, inputs)
                     yield title, found, self._race(worker, rival)
             finally:
                 if worker:

@@ -48,10 +48,9 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def start(
-        self, text: str, arguments: Sequence[Argument], inputs: Sequence[np.ndarray] | None
-    ) -> None:
-        self._ask("start", text, arguments, inputs)
+    def start(self, text: str, inputs: Sequence[Argument] | Sequence[np.ndarray]) -> None:
+        """On the arrays, or on samples that the child makes up."""
+        self._ask("start", text, inputs)
 
     def run(self, text: str, seconds: float, tolerance: float | None) -> SpeedUp | None:
         result: SpeedUp | None = self._ask("run", text, seconds, tolerance)
@@ -85,8 +84,9 @@ def _serve(name: str, pipe: Connection) -> None:
         verb, text, *rest = pipe.recv()
         try:
             if verb == "start":
-                arguments, inputs = rest
-                samples = sample_inputs(arguments) if inputs is None else [list(inputs)]
+                [inputs] = rest
+                is_data = any(isinstance(entry, np.ndarray) for entry in inputs)
+                samples = [list(inputs)] if is_data else sample_inputs(inputs)
                 race, answer = Race(BY_NAME[name](), text, samples), None
             else:
                 answer = race.run(text, *rest)
