@@ -115,7 +115,7 @@ def test_a_child_is_held_to_its_limits():
 )
 def test_a_program_that_the_command_cannot_read_is_only_skipped(before, status):
     tool = shlex.quote(str(NATIVE))
-    line = shell(f"text=$({before} {tool}) && echo \"$text\" | sed s/maxsi/addf/ | {tool}")
+    line = shell(f'text=$({before} {tool}) && echo "$text" | sed s/maxsi/addf/ | {tool}')
     assert examiner(line).optimiser.on(PLANTED).status == status
 
 
@@ -160,6 +160,6 @@ def test_seeded_programs_hold_the_founding_pair_and_repeat():
     programs = seeds.programs(rules, 8, 0, 0)
     assert len(programs) == 8 and programs == seeds.programs(rules, 8, 0, 0)
     assert any(
-        "select_on_splat, with constant" in origin and "tensor<?" in text
+        "select_on_splat, with constant" in origin and "tensor.splat" in text
         for origin, text in programs
     )

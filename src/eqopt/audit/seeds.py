@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from random import Random
 
-from eqopt.dialects import arith
+from eqopt.dialects import arith, records
 from eqopt.egraph.language.laws import AnyRule, Rule
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Node, make, postorder, with_args
-from eqopt.egraph.terms.ops import LEAF
+from eqopt.egraph.terms.ops import LEAF, Op
 from eqopt.egraph.terms.types import INDEX
 from eqopt.egraph.terms.values import Literal
-from eqopt.study.overlaps import examples, overlaps
+from eqopt.study.overlaps import overlaps
 from eqopt.verify.programs import random_program
-from eqopt.verify.search import Instance
+from eqopt.verify.search import Instance, Search, leaves_of
 from eqopt.verify.workshop import MISFITS
 from eqopt.verify.writer import writing
 
@@ -25,16 +25,17 @@ GROUP = 50
 
 _FEWEST_RULES, _MOST_RULES = 4, 22
 _SHARE_OF_PAIRS = 0.6  # of what the instances leave
+_ATTEMPTS = 160
+
+Terms = tuple[str, list[Node]]
+"""An origin, and the results of one function."""
 
 
 def programs(rules: Sequence[AnyRule], total: int, number: int, seed: int) -> list[tuple[str, str]]:
     """The origins and texts of one group. Together the groups go through the rules in turn."""
     random, count = Random(f"{seed} {number}"), min(GROUP, total - number * GROUP)
-    firings = {
-        rule: found
-        for rule in _share(rules, total, number, seed)
-        if (found := examples(rule.directions[0], random.randrange(1 << 30)))
-    }
+    share = _share(rules, total, number, seed)
+    firings = {rule: found for rule in share if (found := _firings(rule, random))}
     chosen = list(islice(_written(_instances(firings, random)), count))
     pairs = _written(_pairs(firings, random))
     chosen += islice(pairs, int((count - len(chosen)) * _SHARE_OF_PAIRS))
@@ -54,12 +55,28 @@ def _share(rules: Sequence[AnyRule], total: int, number: int, seed: int) -> list
     return shares[number % len(shares)]
 
 
-def _instances(firings: dict[Rule, list[Instance]], random: Random) -> Iterator[tuple[str, Node]]:
+def _firings(rule: Rule, random: Random) -> list[Instance]:
+    """The smallest first. A leaf that is static has no MLIR."""
+    search = Search(rule.directions[0], records(), Random(random.random()))
+    found = [instance for _ in range(_ATTEMPTS) for instance in search.step()]
+    written = [f for f in found if not any(leaf.static for leaf in leaves_of(f.before))]
+    return sorted(written, key=lambda firing: _awkwardness(firing.before))
+
+
+def _awkwardness(term: Node) -> tuple[bool, int]:
+    nodes = postorder([term])
+    return any(0 in (node.type.shape or ()) for node in nodes), len(nodes)
+
+
+def _instances(firings: dict[Rule, list[Instance]], random: Random) -> Iterator[Terms]:
     """One of each rule. Known sizes and positions let a folder compete with the rule."""
     for rule, found in firings.items():
-        yield f"an instance of {rule.name}", random.choice(found[:4]).before
-        for term in islice(filter(None, (_with_known_indices(f.before) for f in found)), 1):
-            yield f"an instance of {rule.name}, with constant indices", term
+        yield f"an instance of {rule.name}", [random.choice(found[:8]).before]
+        by_ops: dict[frozenset[Op], Node] = {}
+        for term in filter(None, (_with_known_indices(firing.before) for firing in found)):
+            by_ops.setdefault(frozenset(node.op for node in postorder([term])), term)
+        if by_ops:
+            yield f"instances of {rule.name}, with constant indices", list(by_ops.values())[:4]
 
 
 def _with_known_indices(term: Node) -> Node | None:
@@ -72,19 +89,20 @@ def _with_known_indices(term: Node) -> Node | None:
     return copies.get(term)
 
 
-def _pairs(firings: dict[Rule, list[Instance]], random: Random) -> Iterator[tuple[str, Node]]:
-    found = list(chain(overlaps(firings, (), "before"), overlaps(firings, (), "after")))
+def _pairs(firings: dict[Rule, list[Instance]], random: Random) -> Iterator[Terms]:
+    few = {rule: found[:6] for rule, found in firings.items()}
+    found = [*overlaps(few, (), "before"), *overlaps(few, (), "after")]
     random.shuffle(found)
     for inner, outer, candidates in found:
         for _, whole in islice(candidates, 1):
-            yield f"a critical pair of {inner.name} and {outer.name}", whole
+            yield f"a critical pair of {inner.name} and {outer.name}", [whole]
 
 
-def _written(terms: Iterator[tuple[str, Node]]) -> Iterator[tuple[str, str]]:
-    for origin, term in terms:
+def _written(entries: Iterator[Terms]) -> Iterator[tuple[str, str]]:
+    for origin, terms in entries:
         try:
             with writing() as writer:
-                writer.finish([term])
+                writer.finish(terms)
                 text = writer.text()
         except (EqoptError, *MISFITS):
             continue
