@@ -21,8 +21,8 @@ from eqopt.frontend.hlo import portable
 from eqopt.frontend.text import parse, printing
 from eqopt.frontend.text.source import BytecodeFile
 from eqopt.options import Options
+from eqopt.own.library import Library
 from eqopt.pipeline import FalseRule, Optimiser, Progress
-from eqopt.rules.registry import select
 
 _ONE_AT_A_TIME = threading.RLock()  # runs share MLIR's context and the rules' caches
 _CHUNKS_PER_COLLECTION = 64  # the command turns the collector off
@@ -99,7 +99,8 @@ class Job:
     def __init__(self, options: Options, *, streams: bool = False) -> None:
         """With `streams`, bytecode comes as a `Stream` for `write_output`."""
         self.options, self.streams = options, streams
-        self.rules = select(options.rules, options.load_rules)
+        self.library = Library(options.load_rules, options.pure)
+        self.rules = self.library.select(options.rules)
         self.work = work_function(options.cost)
         self.widths = None
         if options.convert_int_bitwidth is not None:
@@ -137,6 +138,12 @@ class Job:
 
     def run_module(self, load: Callable[[Note], Any], name: str) -> Result:
         """`load` makes a fresh module each time, since optimising edits it."""
+        warnings: dict[str, Any] = {}
+        with self.library.in_force(warnings.setdefault):
+            result = self._run_module(load, name)
+        return replace(result, notes=(*warnings, *(n for n in result.notes if n not in warnings)))
+
+    def _run_module(self, load: Callable[[Note], Any], name: str) -> Result:
         options, notes = self.options, dict[str, None]()
         if options.tune:
             from eqopt.tuning.tuner import tuned

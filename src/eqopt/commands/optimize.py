@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from eqopt import __version__
 from eqopt.commands import SUBCOMMANDS, table_of
-from eqopt.files import write_output
+from eqopt.files import watch_for_edits, write_output
 from eqopt.flags import add_option_flags, options_from
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def main(argv: list[str]) -> int:
     from eqopt.frontend.text.source import open_source
 
     job, path = Job(options, streams=True), arguments.file or "-"
+    is_unedited = watch_for_edits(arguments.file, arguments.output)
     result = job.run(open_source(path), "<stdin>" if path == "-" else path)
     for message in (*result.notes, *result.errors):
         print(message, file=sys.stderr)
@@ -53,7 +54,7 @@ def main(argv: list[str]) -> int:
     if lost_a_chunk and arguments.output not in (None, "-") and os.path.isfile(arguments.output):
         print(f"{arguments.output}: note: left as it was, since a chunk failed", file=sys.stderr)
         return 1
-    write_output(arguments.output, result.ir)
+    write_output(arguments.output, result.ir, is_unedited)
     return 1 if result.errors else 3 if result.check == "undecided" else 0
 
 

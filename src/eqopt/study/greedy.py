@@ -142,6 +142,7 @@ class _Driver:
         directions = self.greedy.rooted_at(node.op)
         if self.random:
             directions = self.random.sample(directions, len(directions))
+        directions = sorted(directions, key=lambda direction: -direction.rule.benefit)
         for match in self.greedy.matches(self.draft, node, directions):
             origin = self._origin(match)
             if origin is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from eqopt.costs import work_function
 from eqopt.egraph.extract.cost import CostModel
-from eqopt.egraph.language.laws import Rule
+from eqopt.egraph.language.laws import AnyRule, Rule
 from eqopt.egraph.terms.errors import UsageError
 from eqopt.egraph.terms.nodes import Node
 from eqopt.options import Options
-from eqopt.rules.registry import select
+from eqopt.own.library import Library
 from eqopt.study.draft import Draft
 from eqopt.study.effects import (
     DISABLES,
@@ -52,7 +53,13 @@ def interactions(
     Edges come from greedy runs on `files`, or with none, from overlaps of the rules' patterns.
     """
     options = replace(options or Options(), **settings)
-    survey = _Survey(options, focus)
+    library = Library(options.load_rules, options.pure)
+    rules = library.select(options.rules)
+    with library.in_force(warnings.warn):
+        return _surveyed(_Survey(rules, options, focus), files, options, seed)
+
+
+def _surveyed(survey: _Survey, files: Any, options: Options, seed: int) -> nx.MultiDiGraph[str]:
     paths = [files] if isinstance(files, (str, PathLike)) else list(files)
     for subject in subjects(paths, options):
         for function in functions_of(subject.module()):
@@ -65,8 +72,8 @@ def interactions(
 
 
 class _Survey:
-    def __init__(self, options: Options, focus: str | None) -> None:
-        self.rules = select(options.rules, options.load_rules)
+    def __init__(self, rules: list[AnyRule], options: Options, focus: str | None) -> None:
+        self.rules = rules
         self.greedy = Greedy(self.rules)
         self.costs = CostModel(work_function(options.cost))
         self.focus = [r for r in self.rules if r.name == focus and isinstance(r, Rule)]

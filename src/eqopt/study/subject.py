@@ -5,11 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from eqopt.dialects import records
+from eqopt.files import is_litter
 from eqopt.frontend.mlir.converter import Converter
 from eqopt.frontend.mlir.lift import Function, lift
 from eqopt.frontend.text import parse
@@ -48,7 +50,8 @@ def functions_of(module: Any) -> list[Function]:
 def subjects(paths: Iterable[str | PathLike[str]], options: Options) -> Iterator[Subject]:
     """Each file, or each of its chunks. A folder stands for the `.mlir` files in it."""
     for path in paths:
-        for file in sorted(Path(path).glob("*.mlir")) if Path(path).is_dir() else [path]:
+        files = sorted(Path(path).glob("*.mlir")) if Path(path).is_dir() else [path]
+        for file in filterfalse(is_litter, files):
             name = "<stdin>" if file == "-" else fspath(file)
             source = parse.decode(parse.read_source(file), name)
             parts: list[tuple[str | bytes, int]] = [(source, 1)]
