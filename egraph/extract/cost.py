@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.ops import LEAF, RESULT
+from eqopt.egraph.terms.regions import bodies_of
+from eqopt.egraph.terms.timing import Profile
 from eqopt.egraph.terms.types import DYNAMIC, Unfit, nominal
+from eqopt.egraph.terms.units import GUESSED_TRIPS, NO_LOOPS, Loops
 
 Work = Callable[[Head], int]
-
-LOOP_WEIGHT = 16
-"""How many trips a loop is taken to make."""
 
 _DEEPEST_LOOP = 6
 TIER = 64  # bits; only the first field of a cost can be wider
@@ -56,7 +56,7 @@ class CostModel:
     def __init__(self, work: Work = recorded_work) -> None:
         self.work = work
         self._costs: dict[Head, Cost] = {}
-        self._prices: dict[tuple[Head, int], int] = {}
+        self._prices: dict[tuple[Head, Loops], int] = {}
 
     def of(self, head: Head) -> Cost:
         cost = self._costs.get(head)
@@ -69,32 +69,42 @@ class CostModel:
             return Cost()
         types = () if "cast" in head.op.traits else (*head.inputs, head.type)
         dynamic = sum(type_.dynamic_dims for type_ in types)
-        return Cost(0, dynamic, 0, 1) if head.static else Cost(self.work(head), dynamic, 1, 0)
+        inner = [self.of(node.head) for body in bodies_of(head) for node in body.nodes]
+        ops, constant_ops = sum(c.ops for c in inner), sum(c.constant_ops for c in inner)
+        if head.static:
+            return Cost(0, dynamic, 0, 1 + ops + constant_ops)
+        return Cost(self.work(head), dynamic, 1 + ops, constant_ops)
 
-    def total(self, placed: Iterable[tuple[tuple[Head, int], int]]) -> Cost:
-        """The cost of ((head, loop depth), count) entries."""
+    def trips(self, loops: Loops) -> int:
+        """An estimate of time counts the trips that are known. Other costs weigh loops alike."""
+        if isinstance(self.work, Profile):
+            return loops.trips
+        return GUESSED_TRIPS ** min(loops.depth, _DEEPEST_LOOP)
+
+    def total(self, placed: Iterable[tuple[tuple[Head, Loops], int]]) -> Cost:
+        """The cost of ((head, loops around it), count) entries."""
         work = dynamic = ops = constant_ops = 0
-        for (head, depth), count in placed:
+        for (head, loops), count in placed:
             cost = self.of(head)
-            work += count * cost.work * LOOP_WEIGHT ** min(depth, _DEEPEST_LOOP)
+            work += count * cost.work * self.trips(loops)
             dynamic += count * cost.dynamic_dims
             ops += count * cost.ops
             constant_ops += count * cost.constant_ops
         return Cost(work, dynamic, ops, constant_ops)
 
-    def price(self, head: Head, loop_depth: int) -> int:
+    def price(self, head: Head, loops: Loops = NO_LOOPS) -> int:
         """A cost as one number that adds and compares like it, for extraction.
 
         Here no saving outside a loop pays for work inside it. Two fields follow those of `Cost`:
         the number of constants, and a last one, left at zero, for breaking ties.
         """
-        price = self._prices.get((head, loop_depth))
+        price = self._prices.get((head, loops))
         if price is None:
             cost = self.of(head)
             is_constant = head.static and not head.inputs and head.op is not LEAF
             constants = is_constant * (1 if head.literal else 2)  # a literal is the plainest
-            price = cost.work << (2 * TIER * min(loop_depth, _DEEPEST_LOOP))
+            price = cost.work * self.trips(loops) << (2 * TIER * min(loops.depth, _DEEPEST_LOOP))
             for field in (*cost[1:], constants, 0):
                 price = (price << TIER) + field
-            self._prices[head, loop_depth] = price
+            self._prices[head, loops] = price
         return price

@@ -11,8 +11,8 @@ import networkx as nx
 
 from eqopt.egraph.extract.cost import TIER
 from eqopt.egraph.extract.cycles import groups_of
-from eqopt.egraph.extract.search import Choice, Solver
-from eqopt.egraph.extract.slots import Option, Slots
+from eqopt.egraph.extract.search import Solver
+from eqopt.egraph.extract.slots import Choice, Option, Slots
 from eqopt.egraph.terms.errors import missing_extra
 
 _FIELDS_BELOW_WORK = 5

@@ -14,10 +14,9 @@ from typing import Any
 
 from eqopt.egraph.extract.cost import TIER, Cost
 from eqopt.egraph.extract.cycles import Cycle, Way, groups_of
-from eqopt.egraph.extract.slots import Option, Slots
+from eqopt.egraph.extract.slots import Choice, Option, Slots
 from eqopt.egraph.terms.ops import LEAF
 
-Choice = dict[int, Option]
 Solver = Callable[[Slots], Choice]
 
 _BEAM = 48
@@ -34,7 +33,7 @@ def extract(slots: Slots, solvers: Iterable[Solver] = ()) -> Choice:
         return best
     for solve in (lambda slots: _Search(slots).run(), *solvers):
         choice = slots.needed(solve(slots))
-        if price_of(choice) < price_of(best) and _cost(slots, choice) <= _cost(slots, best):
+        if price_of(choice) < price_of(best) and cost_of(slots, choice) <= cost_of(slots, best):
             best = choice
     return best
 
@@ -43,10 +42,10 @@ def price_of(choice: Choice) -> int:
     return sum([option.price for option in choice.values()]) >> TIER
 
 
-def _cost(slots: Slots, choice: Choice) -> Cost:
+def cost_of(slots: Slots, choice: Choice) -> Cost:
     placed = Counter(
         [
-            (option.head, scope.loop_depth)
+            (option.head, scope.loops)
             for slot, option in choice.items()
             if option.head and (scope := slots.places[slot][1])
         ]

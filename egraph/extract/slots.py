@@ -6,14 +6,15 @@ its own slot for it. So nothing is hoisted, and a value is paid for once per pla
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from eqopt.egraph.extract.cost import CostModel
-from eqopt.egraph.saturate.snapshot import Snapshot
+from eqopt.egraph.extract.reach import Reach
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import LEAF
-from eqopt.egraph.terms.units import Scope, Unit
+from eqopt.egraph.terms.types import I1
+from eqopt.egraph.terms.units import Scope
 
 
 class Option(NamedTuple):
@@ -24,82 +25,88 @@ class Option(NamedTuple):
     operands: tuple[int, ...]
 
 
+Choice = dict[int, Option]
+
+_GIVEN = Option(0, Head.of(LEAF, (), {"static": False}, I1), ())
+
+
 class Slots:
-    def __init__(self, unit: Unit, snapshot: Snapshot, costs: CostModel) -> None:
-        self.snapshot, self.costs = snapshot, costs
+    def __init__(self, reach: Reach, costs: CostModel) -> None:
+        self.reach, self.costs = reach, costs
+        self.revision = revision = reach.revision
+        self.snapshot = reach.snapshot
         self.places: list[tuple[int, Scope | None]] = []
         self.options: list[list[Option]] = []
-        self.leaves: dict[int, Node] = {}
+        self.given: dict[int, Node] = {}
+        """Leaves, and the nodes that stay whatever is chosen."""
         self.original: dict[int, Node] = {}
-        """The first of the input's nodes in a slot."""
-        self.own: dict[int, Option] = {}
-        """The input's own choice."""
+        """The first of the function's nodes in a slot."""
+        self.own: Choice = {}
+        """The function's own choice."""
         self.slot_of: dict[Node, int] = {}
-        self._slots: dict[tuple[int, Scope | None], int] = {}
-        self._first: dict[tuple[int, Scope], int] = {}
-        self._leaf_slots: dict[int, int] = {}
+        self._slots: dict[tuple[int, Scope], int] = {}
+        self._first: dict[int, dict[Scope, Node]] = defaultdict(dict)
 
-        self._place_input(unit)
-        self.roots = list(dict.fromkeys(self.slot_of[root] for root in unit.roots))
+        self.nodes = sorted(reach.nodes, key=revision.anchors.__getitem__)
+        """The nodes to decide, in program order."""
+        self._place_nodes()
+        used_outside = [n for n in self.nodes if revision.uses[n] > reach.inner_uses[n]]
+        self.roots = list(dict.fromkeys([self.slot_of[node] for node in used_outside]))
         self.uses = Counter([slot for option in self.own.values() for slot in option.operands])
         while len(self.options) < len(self.places):
             self.options.append(self._options(len(self.options)))
 
-    def _place_input(self, unit: Unit) -> None:
-        class_of, slot_of = self.snapshot.class_of, self.slot_of
-        for root in unit.roots:
-            self._place_leaf(root)
-        for position, (node, scope) in enumerate(unit.definitions.items()):
-            number = class_of.get(node)
-            if number is None:
-                continue
-            for arg in node.args:
-                if arg not in slot_of:
-                    self._place_leaf(arg)
+    def _place_nodes(self) -> None:
+        scopes, slot_of, number_of = self.revision.scopes, self.slot_of, self.snapshot.number
+        for node in self.nodes:
+            number, scope = number_of(node), scopes[node]
             slot = slot_of[node] = self._slot(number, scope)
-            if slot not in self.own:
-                self._first[number, scope] = position
-                self.original[slot] = node
-                price = self.costs.price(node.head, scope.loop_depth)
-                self.own[slot] = Option(price, node.head, tuple([slot_of[a] for a in node.args]))
+            if slot not in self.given and self.original.setdefault(slot, node) is node:
+                self._first[number][scope] = node
+        for slot, node in self.original.items():
+            operands = [slot_of[a] if a in slot_of else self._give(a) for a in node.args]
+            price = self.costs.price(node.head, scopes[node].loops)
+            self.own[slot] = Option(price, node.head, tuple(operands))
 
-    def _place_leaf(self, node: Node) -> None:
-        if node.head.op is LEAF and node not in self.slot_of:
+    def _give(self, node: Node) -> int:
+        if node not in self.slot_of:
             slot = self.slot_of[node] = len(self.places)
-            number = self.snapshot.class_of[node]
-            self.places.append((number, None))
-            self._leaf_slots[number] = slot
-            self.leaves[slot] = node
-            self.own[slot] = Option(0, node.head, ())
+            self.places.append((self.snapshot.number(node), None))
+            self.given[slot], self.own[slot] = node, _GIVEN
+        return self.slot_of[node]
 
     def _slot(self, number: int, scope: Scope) -> int:
         slot = self._slots.get((number, scope))
         if slot is None:
-            slot = self._leaf_slots.get(number)
-        if slot is None:
-            outer = scope.parent
-            while outer and self._first.get((number, outer), scope.start) >= scope.start:
-                outer = outer.parent
-            if outer:
-                slot = self._slots[number, outer]
-            else:
-                slot = len(self.places)
-                self.places.append((number, scope))
-            self._slots[number, scope] = slot
+            slot = self._slots[number, scope] = self._find_slot(number, scope)
         return slot
+
+    def _find_slot(self, number: int, scope: Scope) -> int:
+        scopes, anchors = self.revision.scopes, self.revision.anchors
+        for node in self.reach.holders(number)[:1]:
+            if node not in self.reach.nodes:
+                home = scopes.get(node, scope)
+                if home is scope or (anchors[node] < scope.start and scope.is_inside(home)):
+                    return self._give(node)
+        if scope.parent and (first := self._first.get(number)):
+            for outer in scope.ancestors_among(first):
+                if anchors[first[outer]] < scope.start:
+                    return self.slot_of[first[outer]]
+        self.places.append((number, scope))
+        return len(self.places) - 1
 
     def _options(self, slot: int) -> list[Option]:
         number, scope = self.places[slot]
-        own = self.own.get(slot)
-        members, better = self.snapshot.nodes[number], self.snapshot.better.get(number, ())
-        if own and (scope is None or (len(members) == 1 and not better)):
+        own, better = self.own.get(slot), self.snapshot.better.get(number, ())
+        if own and (scope is None or not (better or self.snapshot.rows[number])):
             return [own]
         assert scope is not None
-        # Whatever the input did not choose costs one more, so only strict gains are taken.
+        # Whatever the function did not choose costs one more, so only strict gains are taken.
         options = [Option(1, None, (self._slot(other, scope),)) for other in better]
+        members = self.snapshot.members(number)
         constants = [member for member in members if member[0].literal]
         for head, operands in constants or members:
-            price = self.costs.price(head, scope.loop_depth) + 1
+            price = self.costs.price(head, scope.loops) + 1
             options.append(Option(price, head, tuple([self._slot(c, scope) for c in operands])))
         if own:
             options.insert(0, own)
@@ -110,7 +117,7 @@ class Slots:
                 cheapest.setdefault(frozenset(option.operands), option)
         return list(cheapest.values())
 
-    def needed(self, choice: dict[int, Option]) -> dict[int, Option]:
+    def needed(self, choice: Choice) -> Choice:
         """The part of a choice that the roots use."""
         needed, stack = {}, list(self.roots)
         while stack:

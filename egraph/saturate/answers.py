@@ -83,10 +83,6 @@ class Oracle:
                         self.queries[query].append(direction)
                         self._answers.pop(query, None)
 
-    def forget(self) -> None:
-        """Drop the answers, which hold on to a module's constants. The queries serve any module."""
-        self._answers.clear()
-
     def _concerning(self, op: Op) -> list[Direction]:
         if op not in self._concerned:
             self._concerned[op] = [

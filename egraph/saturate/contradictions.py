@@ -1,29 +1,35 @@
-"""Noticing that a false rule has fired, and finding out which."""
+"""Noticing that a false rule has fired."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
-from eqopt.egraph.saturate.answers import Oracle, Recipe
-from eqopt.egraph.saturate.queries import Query
-from eqopt.egraph.saturate.saturation import Saturation, variable
-from eqopt.egraph.saturate.snapshot import Snapshot
+from eqopt.egraph.language.laws import Contradiction
+from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.snapshot import Snapshot
 from eqopt.egraph.terms.values import Literal
 
 
-def find_clash(snapshot: Snapshot, rounding_may_change: bool) -> tuple[int, str] | None:
-    """A class that is, or improves from, one constant and is also another; and the two."""
-    for number, members in enumerate(snapshot.nodes):
-        if len(members) == 1 and number not in snapshot.better:
+class Clash(Contradiction):
+    """One constant is equal to another, or improves to it."""
+
+    def __init__(self, first: Head, second: Head) -> None:
+        super().__init__(f"constants {first.literal} and {second.literal}")
+        self.constants = first, second
+
+
+def check_constants(snapshot: Snapshot, clash: Callable[[Literal, Literal], bool]) -> None:
+    for number, members in enumerate(snapshot.rows):
+        if len(members) < 2 and number not in snapshot.better:
             continue
-        literals = [head.literal for head, _ in members if head.literal]
-        if literals:
-            improved = [n for c in snapshot.better.get(number, ()) for n in snapshot.nodes[c]]
-            literals += [head.literal for head, _ in improved if head.literal]
-        for other in literals[1:]:
-            if differ(literals[0], other, rounding_may_change):
-                return number, f"constants {literals[0]} and {other}"
-    return None
+        constants = [head for head, _ in members if head.literal]
+        for better in snapshot.better.get(number, ()) if constants else ():
+            constants += [head for head, _ in snapshot.members(better) if head.literal]
+        for other in constants[1:]:
+            if clash(constants[0]["value"], other["value"]):
+                raise Clash(constants[0], other)
 
 
 def differ(a: Literal, b: Literal, rounding_may_change: bool) -> bool:
@@ -34,32 +40,3 @@ def differ(a: Literal, b: Literal, rounding_may_change: bool) -> bool:
     bits = f"u{a.data.dtype.itemsize}"
     same = (a.data.view(bits) == b.data.view(bits)) | (np.isnan(a.data) & np.isnan(b.data))
     return not rounding_may_change and not same.all()
-
-
-class Witnessed(Saturation):
-    """A saturation that notes which rule fired on which class."""
-
-    def __init__(self, oracle: Oracle, *, copying: bool = False) -> None:
-        super().__init__(oracle, copying=copying)
-        self._names: list[str] = []
-        self.database.declare("(relation FiredOn (i64 Term))")
-
-    def actions(self, query: Query, recipe: Recipe) -> list[str]:
-        self._names.append(recipe.direction.rule.name)
-        note = f"(FiredOn {len(self._names) - 1} {variable(query.roots[0])})"
-        return [*super().actions(query, recipe), note]
-
-    def rules_behind(self, snapshot: Snapshot, number: int) -> set[str]:
-        """The rules that fired on a class, or on what it is computed from."""
-        below, stack = {number}, [number]
-        while stack:
-            fresh = {c for _, operands in snapshot.nodes[stack.pop()] for c in operands} - below
-            below |= fresh
-            stack += fresh
-        egglog = self.database.egglog
-        rows = [row.inputs for row in self.database.rows()["FiredOn"].rows]
-        return {
-            self._names[egglog.value_to_i64(rule)]
-            for rule, value in rows
-            if snapshot.class_of_value[value] in below
-        }

@@ -12,9 +12,9 @@ import os
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from eqopt.egraph.saturate.answers import table_op
 from eqopt.egraph.saturate.queries import Link, Table
@@ -23,13 +23,39 @@ from eqopt.egraph.terms.ops import LEAF, Op
 
 # egglog checks a rule in time quadratic in its width. Wider ops take no part in matching.
 _MOST_OPERANDS = 128
+_LEVELS_REPORTED = 3  # below a class that has changed, when only the changes are read
 
+# `Seen` holds the classes that a rule has looked into or built, and those that several nodes
+# share. Only they can offer a choice. A read reports the `Dirty` ones; a new `Epoch` dirties all.
 PRELUDE = """(sort Term)
 (constructor Id (i64) Term)
+(function FirstId (Term) i64 :merge (min old new))
 (relation Better (Term Term))
-(relation LoadBetter (i64 i64))
-(ruleset load) (ruleset ask) (ruleset clear) (ruleset apply) (ruleset empty)
-(rule ((LoadBetter a b)) ((Better (Id a) (Id b))) :ruleset load)"""
+(relation Seen (Term))
+(relation Dirty (Term))
+(relation Epoch (i64))
+(relation Drop (i64))
+(relation Named (Term))
+(relation OutBetter (Term Term))
+(relation OutId (Term i64))
+(relation OutSeen (i64))
+(ruleset drop) (ruleset load) (ruleset ask) (ruleset clear) (ruleset apply)
+(ruleset number) (ruleset share) (ruleset mark) (ruleset report) (ruleset name) (ruleset forget)
+(rule ((Drop n)) ((delete (Drop n))) :ruleset load)
+(rule ((= c (Id n))) ((set (FirstId c) n)) :ruleset number)
+(rule ((= c (Id n)) (= m (FirstId c)) (!= n m)) ((Seen c)) :ruleset share)
+(rule ((Dirty c)) ((Seen c)) :ruleset share)
+(rule ((Seen c) (= c (Id n))) ((OutSeen n) (Dirty c)) :ruleset mark)
+(rule ((Epoch e) (Seen c)) ((Dirty c)) :ruleset mark)
+(rule ((Dirty c)) ((Named c)) :ruleset report)
+(rule ((Named c) (Seen c)) ((Dirty c)) :ruleset report)
+(rule ((Dirty a) (Better a b)) ((OutBetter a b) (Named b)) :ruleset report)
+(rule ((Named c) (= c (Id n))) ((OutId c n)) :ruleset name)
+(rule ((OutBetter a b)) ((delete (OutBetter a b))) :ruleset forget)
+(rule ((OutId c n)) ((delete (OutId c n))) :ruleset forget)
+(rule ((OutSeen n)) ((delete (OutSeen n))) :ruleset forget)
+(rule ((Dirty c)) ((delete (Dirty c))) :ruleset forget)
+(rule ((Named c)) ((delete (Named c))) :ruleset forget)"""
 
 
 @cache
@@ -47,18 +73,29 @@ def _bindings() -> Any:
     return importlib.import_module("egglog.bindings")
 
 
-class Database:
-    """Numbers heads and nodes, and batches commands and rows until `run`."""
+class Report(NamedTuple):
+    """What a read gives, in egglog's own values for classes."""
 
-    def __init__(self) -> None:
+    rows: list[tuple[Any, Head, list[Any]]]
+    better: list[list[Any]]
+    ids: list[tuple[int, Any]]
+    """Of the classes that the above mention."""
+    seen: list[int]
+
+
+class Database:
+    """Numbers heads, and batches commands and rows until `run`."""
+
+    def __init__(self, transcript: list[str] | None = None) -> None:
+        """`transcript` gets all that is sent, as a program that stands alone."""
         self.egglog = _bindings().EGraph()
+        self.transcript = transcript
         self.heads: list[Head] = []
-        self.ids: dict[Node, int] = {}
         self.tables: dict[Table, str] = {}
-        self.unmatched: list[Node] = []  # leaves, and ops too wide for a table
         self._head_numbers: dict[Head, int] = {}
-        self._loaders: set[str] = set()
-        self._emptied: set[str] = set()
+        self._loaders: dict[Head, tuple[str, int] | None] = {}
+        self._declared: set[str] = set()
+        self._epoch = 0
         self._commands = [PRELUDE]
         self._rows: dict[str, list[Sequence[int]]] = defaultdict(list)
 
@@ -77,38 +114,86 @@ class Database:
             self.declare(f"(constructor {name} (i64{' Term' * arity}) Term)")
         return name
 
+    def declare_once(self, name: str, command: str) -> None:
+        if name not in self._declared:
+            self._declared.add(name)
+            self.declare(command)
+
     def declare(self, command: str) -> None:
         self._commands.append(command)
 
     def insert(self, relation: str, row: Sequence[int]) -> None:
         self._rows[relation].append(row)
 
-    def load(self, nodes: Iterable[Node]) -> None:
-        """Add nodes, operands first, as flat rows: a nested term would overflow egglog's stack."""
-        ids, places = self.ids, dict[Head, tuple[list[Sequence[int]], int]]()
+    def load(self, nodes: Iterable[Node], ids: Mapping[Node, int]) -> None:
+        """Add nodes as flat rows: a nested term would overflow egglog's stack."""
+        loaders, rows = self._loaders, self._rows
         for node in nodes:
-            ids[node] = identity = len(ids)
-            place = places.get(node.head)
-            if place is None:
-                if node.head.op is LEAF or len(node.args) > _MOST_OPERANDS:
-                    self.unmatched.append(node)
-                    continue
-                place = places[node.head] = self._loader(node.head), self.number(node.head)
-            place[0].append((identity, place[1], *[ids[arg] for arg in node.args]))
+            head = node.head
+            if loader := loaders[head] if head in loaders else self._loader(head):
+                rows[loader[0]].append((ids[node], loader[1], *[ids[arg] for arg in node.args]))
 
-    def _loader(self, head: Head) -> list[Sequence[int]]:
-        arity = len(head.inputs)
-        table = self.table(table_op(head), arity)
-        if table not in self._loaders:
-            self._loaders.add(table)
-            columns = "".join(f" a{i}" for i in range(arity))
-            operands = "".join(f" (Id a{i})" for i in range(arity))
-            self.declare(
+    def _loader(self, head: Head) -> tuple[str, int] | None:
+        arity, self._loaders[head] = len(head.inputs), None
+        if head.op is not LEAF and arity <= _MOST_OPERANDS:
+            table = self.table(table_op(head), arity)
+            row = f"(Load_{table} n h{_each(' a{}', arity)})"
+            self.declare_once(
+                f"Load_{table}",
                 f"(relation Load_{table} (i64 i64{' i64' * arity}))\n"
-                f"(rule ((Load_{table} n h{columns})) ((union (Id n) ({table} h{operands})))"
-                " :ruleset load)"
+                f"(rule ({row}) ((union (Id n) ({table} h{_each(' (Id a{})', arity)}))"
+                f" (delete {row})) :ruleset load)",
             )
-        return self._rows[f"Load_{table}"]
+            self._loaders[head] = f"Load_{table}", self.number(head)
+        return self._loaders[head]
+
+    def drop(self, identity: int, head: Head) -> None:
+        """Delete the one row of a node's class, before the next load."""
+        if table := self.tables.get((table_op(head), len(head.inputs))):
+            row = f"({table} h{_each(' a{}', len(head.inputs))})"
+            self.declare_once(
+                f"Drop_{table}",
+                f"(rule ((Drop n) (= c (Id n)) (= c {row})) ((delete {row})) :ruleset drop)",
+            )
+            self.insert("Drop", (identity,))
+
+    def report(self, everything: bool) -> Report:
+        if everything:
+            self._epoch += 1
+            self.insert("Epoch", (self._epoch,))
+        for (_, arity), table in self.tables.items():
+            self._declare_report(table, arity)
+        steps = 1 if everything else 2 * _LEVELS_REPORTED
+        self.run(f"(run number 1) (run share 1) (run mark 1) (run report {steps}) (run name 1)")
+        functions, number = self.rows(), self.egglog.value_to_i64
+        self.run("(run forget 1)")
+        rows = []
+        for arity in {arity for _, arity in self.tables}:
+            for row in functions[f"Out{arity}"].rows:
+                value, head, *operands = row.inputs
+                rows.append((value, self.heads[number(head)], operands))
+        named = [row.inputs for row in functions["OutId"].rows]
+        return Report(
+            rows,
+            [row.inputs for row in functions["OutBetter"].rows],
+            [(number(identity), value) for value, identity in named],
+            [number(row.inputs[0]) for row in functions["OutSeen"].rows],
+        )
+
+    def _declare_report(self, table: str, arity: int) -> None:
+        if table not in self._declared:
+            columns = f"h{_each(' a{}', arity)}"
+            out = f"(Out{arity} c {columns})"
+            self.declare_once(
+                f"Out{arity}",
+                f"(relation Out{arity} (Term i64{' Term' * arity}))\n"
+                f"(rule ({out}) ((delete {out})) :ruleset forget)",
+            )
+            self.declare_once(
+                table,
+                f"(rule ((Dirty c) (= c ({table} {columns})))"
+                f" ({out}{_each(' (Named a{})', arity)}) :ruleset report)",
+            )
 
     def run(self, commands: str) -> list[Any]:
         """Send what is waiting, then `commands`; return egglog's outputs."""
@@ -125,23 +210,21 @@ class Database:
             for file in files:
                 os.unlink(file)
 
-    def empty(self) -> None:
-        """Delete the terms. Declarations and the numbers of heads stay."""
-        widths = {"Id": 1, "Better": 2, "LoadBetter": 2}
-        for (_, arity), table in self.tables.items():
-            widths[table] = 1 + arity
-            if table in self._loaders:
-                widths[f"Load_{table}"] = 2 + arity
-        for name in [name for name in widths if name not in self._emptied]:
-            row = f"({name}{''.join(f' a{i}' for i in range(widths[name]))})"
-            self.declare(f"(rule ({row}) ((delete {row})) :ruleset empty)")
-        self._emptied.update(widths)
-        self.run("(run empty 1)")
-        self.ids, self.unmatched = {}, []
-
     def rows(self) -> dict[str, Any]:
         """A copy of every table, by name. Only the rows that are asked for become objects."""
         return self.egglog.freeze().functions
+
+    def contents(self) -> Report:
+        """Every class. Unlike `report`, it leaves no trace in the e-graph."""
+        functions, number = self.rows(), self.egglog.value_to_i64
+        rows = [
+            (row.output, self.heads[number(head)], operands)
+            for name in self.tables.values()
+            for row in functions[name].rows
+            for head, *operands in [row.inputs]
+        ]
+        ids = [(number(row.inputs[0]), row.output) for row in functions["Id"].rows]
+        return Report(rows, [row.inputs for row in functions["Better"].rows], ids, [])
 
     def links(self) -> set[Link]:
         functions = self.rows()
@@ -159,16 +242,14 @@ class Database:
         return links
 
     def send(self, program: str) -> list[Any]:
+        if self.transcript is not None:
+            self.transcript.append(program)
         return self.egglog.run_program(*self.egglog.parse_program(program))
-
-    @staticmethod
-    def spelled(relation: str, rows: list[Sequence[int]]) -> str:
-        return "\n".join(f"({relation} {' '.join(map(str, row))})" for row in rows)
 
     def _insertion(self, relation: str, rows: list[Sequence[int]], files: list[Any]) -> str:
         # A row in a file costs a fiftieth of a row in a command, but the file costs three.
-        if len(rows) < 4:
-            return self.spelled(relation, rows)
+        if len(rows) < 4 or self.transcript is not None:
+            return "\n".join(f"({relation} {' '.join(map(str, row))})" for row in rows)
         line = "\t".join(["%d"] * len(rows[0])) + "\n"
         descriptor, path = tempfile.mkstemp(prefix="eqopt-", suffix=".tsv")
         files.append(path)
@@ -176,3 +257,7 @@ class Database:
             file.write("".join([line % tuple(row) for row in rows]))
         quoted = path.replace("\\", "\\\\").replace('"', '\\"')
         return f'(input {relation} "{quoted}")'
+
+
+def _each(template: str, count: int) -> str:
+    return "".join(map(template.format, range(count)))

@@ -171,3 +171,8 @@ def _flatten(trees: Sequence[_Tree | str]) -> Query:
 
     roots = tuple(map(number, trees))
     return Query(tuple(ops), roots)
+
+
+def variable(number: int) -> str:
+    """The egglog variable for an op or a variable of a query."""
+    return f"n{number}" if number >= 0 else f"x{~number}"

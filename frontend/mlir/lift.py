@@ -10,10 +10,12 @@ from typing import Any
 from eqopt.egraph.terms.nodes import Head, Node, postorder
 from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
 from eqopt.egraph.terms.types import Type
-from eqopt.egraph.terms.units import Scope, Unit
+from eqopt.egraph.terms.units import NO_LOOPS, Loops, Scope, Unit
 from eqopt.frontend.mlir.blocks import has_fixed_body, may_loop, visits_of
 from eqopt.frontend.mlir.converter import Converter, attributes_of
 from eqopt.frontend.mlir.effects import is_isolated, is_pure
+from eqopt.frontend.mlir.ordered import is_placed
+from eqopt.frontend.mlir.trips import trips_of
 
 
 @dataclass(eq=False)
@@ -29,22 +31,20 @@ class Function(Unit):
     """Operands that records took into attributes."""
     pinned: list[Any] = field(default_factory=list)
     """The ops that stay, in program order."""
-    pinned_heads: Counter[tuple[Head, int]] = field(default_factory=Counter)
-    touched: set[Any] = field(default_factory=set)
-    """The values that the last edit made, or gave other operands or users."""
+    pinned_heads: Counter[tuple[Head, Loops]] = field(default_factory=Counter)
 
-    def on_memrefs(self) -> list[Any]:
-        """The pure ops on memrefs, which have no record."""
-        opaque = (node for node in self.ops if node.head.op is OPAQUE)
-        return [self.ops[node] for node in opaque if node.head.name.startswith("memref.")]
+    def has_more_than_terms(self) -> bool:
+        """Whether an op other than the last has an effect, a region or a memref to work on."""
+        heads = {node.head for node in self.definitions}
+        return len(self.pinned) > 1 or any(h.name.startswith("memref.") for h in heads)
 
-    def placed_heads(self) -> Counter[tuple[Head, int]]:
-        """What the function is charged for: (head, loop depth) with counts."""
+    def placed_heads(self) -> Counter[tuple[Head, Loops]]:
+        """What the function is charged for: (head, loops around it) with counts."""
         definitions = self.definitions
         implied = set(postorder(self.absorbed))
         if implied:
             implied.difference_update(self.live_nodes())
-        placed = [(n.head, s.loop_depth) for n, s in definitions.items() if n not in implied]
+        placed = [(n.head, s.loops) for n, s in definitions.items() if n not in implied]
         return Counter(placed) + self.pinned_heads
 
 
@@ -98,14 +98,17 @@ class _Lifter:
         """Lift an op's regions. Yields the walks of nested ops, to be run first: no recursion."""
         name = op.name
         lifting = lifting and not has_fixed_body(name)
-        depth = outer.loop_depth + may_loop(name) if outer else 0
+        loops = outer.loops if outer else NO_LOOPS
+        if outer and may_loop(name):
+            loops = loops.within(trips_of(op))
         if outer is None or is_isolated(op):
             outer, nodes = None, {}
         for region in op.regions:
             scopes: list[Scope] = []
             for visit in visits_of(region):
                 parent = outer if visit.dominator is None else scopes[visit.dominator]
-                scope = Scope(parent, len(self.function.definitions), depth + visit.in_cycle)
+                around = loops.within(None) if visit.in_cycle else loops
+                scope = Scope(parent, len(self.function.definitions), around)
                 scopes.append(scope)
                 self._scopes[scope] = len(self._scopes)
                 self._nodes = nodes
@@ -176,6 +179,8 @@ class _Lifter:
         return bool(node.args or (node.literal and node.literal.is_small))
 
     def _read(self, op: Any, operands: tuple[Node, ...], scope: Scope) -> Node | None:
+        if is_placed(op):
+            return None
         node = self.converter.read(op, operands, self._node_of)
         if node is None:
             if len(op.regions) or len(op.successors) or not is_pure(op):
@@ -206,7 +211,7 @@ class _Lifter:
         if len(op.results) or has_regions or not op.name.endswith(("yield", "return")):
             inputs = tuple(operand.type for operand in operands)
             head = Head.of(OPAQUE, inputs, {"name": op.name}, self.converter.result_type(op))
-            function.pinned_heads[head, scope.loop_depth] += 1
+            function.pinned_heads[head, scope.loops] += 1
         return has_regions
 
 

@@ -1,162 +1,177 @@
-"""Making a function compute what extraction chose, by editing it in place.
+"""Making a function compute what its terms have become, by editing it in place.
 
-A slot's value is made where the first of the input's ops for it stood, or, if it is new,
-just before its first user. Ops that were chosen again are not touched.
+Ops whose nodes are as they were are not touched. Each other node is made at its anchor.
 """
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
 from typing import Any
 
-from eqopt.egraph.extract.slots import Option, Slots
 from eqopt.egraph.terms.nodes import Head, Node, leaf
-from eqopt.egraph.terms.ops import RESULT
+from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
+from eqopt.egraph.terms.regions import bodies_of
+from eqopt.egraph.terms.revision import Revision
 from eqopt.egraph.terms.units import Scope
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.mlir.converter import Converter, attributes_of
 from eqopt.frontend.mlir.lift import Function
 
 
-def write_back(
-    function: Function, slots: Slots, choice: dict[int, Option], converter: Converter
-) -> set[Any] | None:
-    """None if nothing changed; or else the values that are new, or have other operands or users."""
-    return _Writer(function, slots, choice, converter).run()
+def write_back(function: Function, revision: Revision, converter: Converter) -> bool:
+    """Tell whether an op now reads as another term, since an operand has become a constant."""
+    return _Writer(function, revision, converter).run()
 
 
 class _Writer:
-    def __init__(
-        self, function: Function, slots: Slots, choice: dict[int, Option], converter: Converter
-    ) -> None:
-        self.function, self.slots, self.choice, self.converter = function, slots, choice, converter
-        self.values = {slot: function.values[node] for slot, node in slots.leaves.items()}
-        self.replacements: list[tuple[Any, Any]] = []
-        self.doubtful: dict[Any, bool] = {}
-        """Ops that go unless something still uses them, in program order; True if the input's."""
-        self.constants: dict[tuple[Scope, Any], Any] = {}
-        self._twins: dict[Any, Any] = {}
+    def __init__(self, function: Function, revision: Revision, converter: Converter) -> None:
+        self.function, self.revision, self.converter = function, revision, converter
+        self.lifted = list(function.definitions)
+        self.values: dict[Node, Any] = {}
+        self.doubtful: list[tuple[float, Any]] = []
+        """Ops that go unless something still uses them, each with its place among the anchors."""
+        self.constants: list[tuple[float, Any]] = []
+        self._locations: dict[Node, Any] = {}
         self._located: set[Node] = set()
         self._last_after: dict[Any, Any] = {}
 
-    def run(self) -> set[Any] | None:
-        ops, slot_of, own = self.function.ops, self.slots.slot_of, self.slots.own
-        for node, scope in self.function.definitions.items():
-            op = ops.get(node)
+    def run(self) -> bool:
+        function, revision, values = self.function, self.revision, self.values
+        for node in revision.nodes():
+            if node in revision.remade or node.head.op is RESULT or self._is_untidy(node):
+                self._make(node)
+            elif node in function.values:  # or else a record made it up, and its op implies it
+                values[node] = function.values[node]
+        for anchor, node in enumerate(self.lifted):
+            op = function.ops.get(node)
             if op is None:
                 continue
-            slot = slot_of.get(node, -1)
-            option = self.choice.get(slot)
-            is_first = option is not None and slot not in self.values
-            if is_first and option is own[slot] and self._keep(node, slot, scope):
+            if values.get(node) is not function.values[node]:
+                self._give_up(node, anchor)
+            elif node.args or not _is_known_constant(node.head):
                 continue
-            if is_first:
-                self._make(slot, node, scope)
-            if node.op is not RESULT:
-                self.doubtful[op] = True
-            if option is None:
-                if not node.args and _is_known_constant(node.head):
-                    self._merge_constant(op, scope)
-            elif not node.type.parts:
-                self.replacements.append((self.function.values[node], self.values[slot]))
+            if node not in revision.remade and not node.args and _is_known_constant(node.head):
+                self.constants.append((anchor, op))
+        self._merge_constants()
+        reads_otherwise = any(map(self._reads_otherwise, revision.first_args))
+        self._erase_unused()
+        return reads_otherwise
 
-        return self._clean_up()
-
-    def _clean_up(self) -> set[Any] | None:
-        changed, touched = False, set()
-        for old, new in self.replacements:
-            if old != new:
-                touched.update([value for use in old.uses for value in use.owner.results])
-                old.replace_all_uses_with(self._twins.get(new, new))
-        for op, is_input in reversed(list(self.doubtful.items())):
-            if not any(True for value in op.results for _ in value.uses):
-                touched.difference_update(op.results)
-                touched.update(op.operands)
-                op.erase()
-                changed = changed or is_input
-            elif not is_input:
-                touched.update(op.results)
-                changed = True
-        return touched if changed else None
-
-    def _keep(self, node: Node, slot: int, scope: Scope) -> bool:
-        op = self.function.ops[node]
-        if node.op is RESULT:
-            if self.values.get(self.slots.slot_of[node.args[0]]) is not op:
-                return False
-        elif not node.args and _is_known_constant(node.head) and self._twin(op, scope) is not None:
+    def _is_untidy(self, node: Node) -> bool:
+        """Whether the op's regions hold ops that its bodies do without."""
+        if not node.head.op.regions or node not in self.function.ops:
             return False
-        self.values[slot] = self.function.values[node]
-        return True
+        blocks = [region.blocks[0] for region in self.function.ops[node].regions]
+        return any(
+            sum(len(op.operands) > 0 for op in list(block.operations)[:-1])
+            > sum(bool(inner.args) and inner.op is not RESULT for inner in body.nodes)
+            for block, body in zip(blocks, bodies_of(node.head))
+        )
 
-    def _merge_constant(self, op: Any, scope: Scope) -> None:
-        """The e-graph never sees the constants that records absorb, so they are merged here."""
-        twin = self._twin(op, scope)
-        if twin is not None:
-            self.replacements.append((op.results[0], twin))
-            self._twins[op.results[0]] = twin
+    def _give_up(self, node: Node, anchor: int) -> None:
+        heir, old = self.revision.current(node), self.function.values[node]
+        if not node.type.parts and self.revision.uses[heir]:
+            self._make(heir)
+            if old != self.values[heir]:
+                old.replace_all_uses_with(self.values[heir])
+        if not isinstance(old, ir.Value) or len(self.function.ops[node].results) == 1:
+            self.doubtful.append((anchor, self.function.ops[node]))
 
-    def _twin(self, op: Any, scope: Scope) -> Any:
-        """The value of an earlier constant that is the same; None if this is the first."""
-        key = (op.name, attributes_of(op), op.results[0].type)
-        outer: Scope | None = scope
-        while outer is not None:
-            if (outer, key) in self.constants:
-                return self.constants[outer, key]
-            outer = outer.parent
-        self.constants[scope, key] = op.results[0]
-        return None
-
-    def _make(self, slot: int, replaced: Node, scope: Scope) -> None:
-        """Make a slot's value, and those that it still lacks, in the place of `replaced`."""
-        anchor, location = self.function.ops[replaced], None
-        stack = [slot]
+    def _make(self, wanted: Node) -> None:
+        """Make a node's value, and those that it still lacks."""
+        stack = [wanted]
         while stack:
-            option = self.choice[stack[-1]]
-            missing = [operand for operand in option.operands if operand not in self.values]
-            if missing:
+            if stack[-1] in self.values:
+                stack.pop()
+            elif missing := [arg for arg in stack[-1].args if arg not in self.values]:
                 stack += reversed(missing)
-            elif (made := stack.pop()) not in self.values:
-                operands = [self.values[operand] for operand in option.operands]
-                if option.head is None:
-                    self.values[made] = operands[0]
-                    continue
-                if location is None:
-                    location = self._location(replaced)
-                after = replaced.op is RESULT  # it may read another result of the same op
-                self.values[made] = self._create(
-                    option.head, operands, anchor, after, scope, location
-                )
+            else:
+                node = stack.pop()
+                self.values[node] = self._create(node)
 
-    def _create(
-        self, head: Head, operands: list[Any], anchor: Any, after: bool, scope: Scope, location: Any
-    ) -> Any:
-        args = tuple(leaf(type_, static) for type_, static in zip(head.inputs, head.statics))
+    def _create(self, node: Node) -> Any:
+        anchor, head, ops = self.revision.anchors[node], node.head, self.function.ops
+        while self.lifted[anchor] not in ops:
+            anchor += 1
+        there = self.lifted[anchor]
+        is_part = len(ops[there].results) > 1 and not there.type.parts
 
         def insert(op: Any) -> None:
-            ir.InsertionPoint(anchor).insert(op)
-            if after:
-                op.move_after(self._last_after.get(anchor, anchor))
-                self._last_after[anchor] = op
-            self.doubtful[op] = False
-            if not len(op.operands) and (args or _is_known_constant(head)):
-                self._merge_constant(op, scope)
+            ir.InsertionPoint(ops[there]).insert(op)
+            if is_part:  # it may read another result of the same op
+                op.move_after(self._last_after.get(ops[there], ops[there]))
+                self._last_after[ops[there]] = op
+            self.doubtful.append((anchor - 0.5, op))
+            if not len(op.operands) and (node.args or _is_known_constant(head)):
+                self.constants.append((anchor - 0.5, op))
 
-        return self.converter.create(Node(head, args), dict(zip(args, operands)), insert, location)
+        args = tuple(leaf(type_, static) for type_, static in zip(head.inputs, head.statics))
+        operands = dict(zip(args, [self.values[arg] for arg in node.args]))
+        return self.converter.create(Node(head, args), operands, insert, self._location(there))
+
+    def _merge_constants(self) -> None:
+        """The e-graph never sees the constants that records absorb, so they are merged here."""
+        firsts: dict[Any, dict[Scope, Any]] = defaultdict(dict)
+        for place, op in sorted(self.constants, key=lambda entry: entry[0]):
+            scope = self.function.definitions[self.lifted[math.ceil(place)]]
+            alike = firsts[op.name, attributes_of(op), op.results[0].type]
+            home = scope if scope in alike else next(scope.ancestors_among(alike), None)
+            if home is None:
+                alike[scope] = op.results[0]
+            else:
+                op.results[0].replace_all_uses_with(alike[home])
+                self.doubtful.append((place, op))
+
+    def _reads_otherwise(self, node: Node) -> bool:
+        record = self.converter.records.get(node.head.name)
+        if node not in self.revision.scopes or node not in self.values or record is None:
+            return False
+        fresh = set(node.args).difference(self.revision.first_args[node]) | (
+            self.revision.remade.intersection(node.args)
+        )
+        if not (record.read or node.op is OPAQUE) or all(
+            arg.args or arg.op is LEAF for arg in fresh
+        ):
+            return False
+        value = self.values[node]
+        op = value.owner.operation if isinstance(value, ir.Value) else value
+        if op.name != node.head.name:
+            return False
+        again = self.converter.read(op, [*map(self._shallow, op.operands)], self._shallow)
+        return again is not None and (again.op is not node.op or len(again.args) < len(node.args))
+
+    def _shallow(self, value: Any) -> Node:
+        owner = value.owner
+        if not isinstance(owner, ir.Block) and not len(owner.operands) and not len(owner.regions):
+            node = self.converter.read(owner.operation, ())
+            if node and not node.type.parts:
+                return node
+        return leaf(self.converter.types.read(value.type))
+
+    def _erase_unused(self) -> None:
+        """Users first: backwards by anchor, and at one anchor backwards as they were made."""
+        for op in reversed({op: None for _, op in sorted(self.doubtful, key=lambda e: e[0])}):
+            if not any(True for value in op.results for _ in value.uses):
+                op.erase()
 
     def _location(self, replaced: Node) -> Any:
         """The locations of `replaced` and of the ops that go with it."""
-        locations, stack = [], [replaced]
-        while stack:
-            node = stack.pop()
-            if node in self.function.ops:
-                locations.append(self.function.ops[node].location)
-            for arg in node.args:
-                if arg not in self._located and self.slots.slot_of[arg] not in self.choice:
-                    self._located.add(arg)
-                    stack.append(arg)
-        if len(locations) == 1:
-            return locations[0]
-        return ir.Location.fused(locations, context=self.converter.context)
+        if replaced not in self._locations:
+            ops, revision = self.function.ops, self.revision
+            locations, stack = [], [replaced]
+            while stack:
+                node = stack.pop()
+                if node in ops:
+                    locations.append(ops[node].location)
+                for arg in revision.first_args.get(node, node.args):
+                    is_gone = not revision.uses[revision.current(arg)]
+                    if is_gone and arg not in self._located:
+                        self._located.add(arg)
+                        stack.append(arg)
+            fused = ir.Location.fused(locations, context=self.converter.context)
+            self._locations[replaced] = locations[0] if len(locations) == 1 else fused
+        return self._locations[replaced]
 
 
 def _is_known_constant(head: Head) -> bool:

@@ -7,16 +7,16 @@ import eqopt
 from eqopt.cli import main
 from eqopt.dialects import records
 from eqopt.egraph.extract.cost import CostModel
-from eqopt.egraph.language.laws import Program
 from eqopt.egraph.saturate.database import Database
+from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.nodes import postorder
 from eqopt.egraph.terms.ops import LEAF
 from eqopt.frontend.text.parse import parse, split
 from eqopt.frontend.text.printing import render
+from eqopt.pipeline import Optimiser
 from eqopt.rules.registry import select
 from eqopt.study.explain import Explainer
 
-RULES = {rule.name: rule for rule in select()}
 FILES = [*(ROOT / "examples").glob("*.mlir"), *(ROOT / "tests" / "filecheck").glob("*.mlir")]
 CHUNKS = [
     pytest.param(chunk.text, id=f"{path.stem}:{chunk.first_line}")
@@ -25,79 +25,52 @@ CHUNKS = [
 ]
 
 
-class Terms:
-    """Numbers terms by structure, and leaves by the MLIR value behind them."""
+class Replayer(Explainer):
+    """Applies every step again, from the rule's own statement."""
 
     def __init__(self):
-        self.numbers, self.known = {}, {}
+        super().__init__(traces=True)
 
-    def __call__(self, term):
-        for node in postorder([term], known=self.known):
-            head = node.head
-            key = (
-                node
-                if node.op is LEAF
-                else (head.op, str(head.attrs), head.type, *map(self.known.get, node.args))
-            )
-            self.known[node] = self.numbers.setdefault(key, len(self.numbers))
-        return self.known[term]
+    def derived(self, derivation, steps):
+        super().derived(derivation, steps)
+        chains, replayed = [derivation.chain_of(node) for node in steps], set()
+        for node, chain in zip(steps, chains):
+            assert chain.start.head is node.head
+            assert chain.end is derivation.chosen[derivation.slots.slot_of[node]]
+        while chains:
+            chain = chains.pop()
+            if chain not in replayed:
+                replayed.add(chain)
+                terms = [chain.start, *(step.after for step in chain.steps)]
+                assert terms == [*(step.before for step in chain.steps), chain.end]
+                for step in chain.steps:
+                    self.replay(step, derivation.closure)
+                    chains += step.operands
+
+    def replay(self, step, closure):
+        firing = step.firing
+        if firing is None:
+            assert step.before.head is step.after.head
+            ends = [(chain.start, chain.end) for chain in step.operands]
+            assert ends == list(zip(step.before.args, step.after.args))
+        elif firing.direction:
+            assert {step.before, step.after} == {firing.sources[0], firing.result}
+            assert firing.direction.law.verb == "equal" or not step.is_against_firing
+            made = firing.direction.apply(firing.sources, records())
+            assert outline(firing.result) in map(outline, made)
 
 
-def replay(round_, number):
-    """Apply every step again, from the rule's own statement; give the terms arrived at."""
-    program = Program.over(round_.function.live_nodes(), round_.function.roots)
-    chains, replayed = list(round_.chains), set()
-    while chains:
-        chain = chains.pop()
-        if chain in replayed:
-            continue
-        replayed.add(chain)
-        term = chain.start
-        for step in chain.steps:
-            assert step.before is term
-            firing, term = step.firing, step.after
-            if firing is None:
-                assert step.before.head is step.after.head
-                assert [(c.start, c.end) for c in step.operands] == list(
-                    zip(step.before.args, step.after.args)
-                )
-                chains += step.operands
-                continue
-            source, result = (
-                (step.after, step.before) if step.is_against_firing else (step.before, step.after)
-            )
-            assert RULES[firing.rule].verb == "equal" or not step.is_against_firing
-            if firing.direction:
-                made = firing.direction.apply([source, *firing.sources[1:]], records())
-            else:
-                made = [
-                    new
-                    for old, new in RULES[firing.rule].propose(program, records())
-                    if number(old) == number(source)
-                ]
-            assert number(result) in map(number, made)
-        assert term is chain.end
-    assert [number(chain.start) for chain in round_.chains] == [*map(number, round_.function.roots)]
-    return [chain.end for chain in round_.chains]
+def outline(term):
+    numbers = {}
+    for node in postorder([term]):
+        numbers[node] = hash((node if node.op is LEAF else node.head, *map(numbers.get, node.args)))
+    return numbers[term]
 
 
 def assert_replays(text):
     module = parse(text, "case", allow_unregistered=True)
-    explainer = Explainer(select(), CostModel(), eqopt.Options())
-    explainer.run(module)
+    Optimiser(select(), CostModel(), eqopt.Options(), Stopwatch(Replayer())).run(module)
     assert render(module) == eqopt.optimize(text, allow_unregistered_dialect=True).ir
-    for place, round_ in enumerate(explainer.rounds):
-        number = Terms()
-        arrived = replay(round_, number)
-        later = [r.function for r in explainer.rounds[place + 1 :]] + explainer.functions
-        after = next(function for function in later if function.op is round_.function.op)
-        if not round_.folds:
-            leaves = [
-                [node for node in f.values if node.op is LEAF] for f in (round_.function, after)
-            ]
-            number.known.update({new: number(old) for old, new in zip(*leaves)})
-            # Values that an unknown op's region uses come last, and may have become leaves.
-            assert [*map(number, arrived[: len(after.roots)])] == [*map(number, after.roots)]
 
 
 @pytest.mark.parametrize("text", CHUNKS)

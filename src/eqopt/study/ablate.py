@@ -6,10 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from eqopt.dialects import records
 from eqopt.egraph.extract.cost import Cost, CostModel
-from eqopt.egraph.language.laws import AnyRule, Rule
-from eqopt.egraph.saturate.answers import Oracle
+from eqopt.egraph.language.laws import AnyRule
 from eqopt.options import Options
 from eqopt.pipeline import Optimiser
 from eqopt.study.greedy import TOP_DOWN, Greedy
@@ -41,8 +39,6 @@ def ablate(
     def saturation(subject: Subject, some: Sequence[AnyRule]) -> tuple[Cost, set[str]]:
         optimiser = Optimiser(some, costs, options)
         optimiser.enabled = True  # dead code goes even when the last rule is taken away
-        # A kept oracle would spare the full rule set a start-up that the others pay.
-        optimiser.oracle = Oracle([rule for rule in some if isinstance(rule, Rule)], records())
         progress = optimiser.run(subject.module())
         return progress.cost_after, set(progress.rules_fired)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from eqopt.egraph.extract.search import Choice
-from eqopt.egraph.extract.slots import Slots
+from eqopt.egraph.extract.slots import Choice, Slots
+from eqopt.egraph.saturate.proofs import Firing, Proofs
 from eqopt.egraph.terms.nodes import Node
-from eqopt.study.proofs import Firing, Logged
+from eqopt.egraph.terms.snapshot import Snapshot
 
 
 class Step(NamedTuple):
@@ -42,31 +42,40 @@ class Chain:
     steps: list[Step] = field(default_factory=list)
 
 
+class Classes:
+    """A snapshot's classes and improvements, in the terms of the proofs."""
+
+    def __init__(self, proofs: Proofs, snapshot: Snapshot) -> None:
+        self.proofs, self.snapshot = proofs, snapshot
+        self.improvements: dict[tuple[Node, Node], list[Firing]] = defaultdict(list)
+        for classes, firing in proofs.improvements_by_class():
+            if firing.rule:
+                self.improvements[classes].append(firing)
+        self._terms = terms = {n: proofs.term_of[node] for node, n in snapshot.class_of.items()}
+        for number, members in enumerate(snapshot.rows):  # numbered with operands first
+            for head, operands in members:
+                if number not in terms and all(operand in terms for operand in operands):
+                    terms[number] = proofs.closure.term(head, tuple(terms[c] for c in operands))
+
+    def leader(self, number: int) -> Node:
+        term = self._terms.get(number) or self.proofs.term_of[self.snapshot.alone[number]]
+        return self.proofs.closure.leader(term)
+
+
 class Derivation:
     """Chains are filled from a worklist, because they nest as deeply as the program does."""
 
-    def __init__(self, log: Logged, slots: Slots, choice: Choice) -> None:
-        self.closure, self.slots, self.choice = log.closure, slots, choice
-        self.term_of = log.term_of
-        self.chosen: dict[int, Node] = {}
+    def __init__(self, classes: Classes, slots: Slots, choice: Choice) -> None:
+        self.classes, self.slots, self.choice = classes, slots, choice
+        self.closure, self.term_of = classes.proofs.closure, classes.proofs.term_of
         self._chains: dict[tuple[Node, Node | int], Chain] = {}
         self._unfilled: list[tuple[Chain, int | None]] = []
-        self._improvements: dict[tuple[Node, Node], list[Firing]] = defaultdict(list)
-        for classes, firing in log.improvements_by_class():
-            self._improvements[classes].append(firing)
-        self._in_class: dict[int, Node] = {}
+        classes.proofs.refresh(slots.nodes)
+        self.chosen = {slot: self.term_of[node] for slot, node in slots.given.items()}
         self._spell_choice()
 
     def _spell_choice(self) -> None:
-        """Find each needed slot's term, and a term of its own class (an improvement is not)."""
-        snapshot, closure, known = self.slots.snapshot, self.closure, self._in_class
-        for node, number in snapshot.class_of.items():
-            known.setdefault(number, self.term_of[node])
-        for number, members in enumerate(snapshot.nodes):  # numbered with operands first
-            for head, operands in members:
-                if number not in known and all(operand in known for operand in operands):
-                    known[number] = closure.term(head, tuple(known[c] for c in operands))
-        self.chosen = {slot: self.term_of[node] for slot, node in self.slots.leaves.items()}
+        closure = self.closure
         stack = list(self.choice)
         while stack:
             option = self.choice[stack[-1]]
@@ -102,13 +111,13 @@ class Derivation:
             yield Step(before, after, firing, operands)
 
     def _class(self, slot: int) -> Node:
-        return self.closure.leader(self._in_class[self.slots.places[slot][0]])
+        return self.classes.leader(self.slots.places[slot][0])
 
     def _to_choice(self, term: Node, slot: int) -> Iterator[Step]:
         closure = self.closure
         while (option := self.choice[slot]).head is None:
             [slot] = option.operands
-            candidates = self._improvements[closure.leader(term), self._class(slot)]
+            candidates = self.classes.improvements[closure.leader(term), self._class(slot)]
             firing = min(candidates, key=lambda f: len(closure.path(term, f.sources[0])))
             yield from self._equality(term, firing.sources[0])
             yield Step(firing.sources[0], firing.result, firing)
@@ -120,7 +129,7 @@ class Derivation:
             for member in closure.members[closure.leader(term)]
             if member.head is end.head and [*map(closure.leader, member.args)] == classes
         ]
-        if not end.args:
+        if not end.args or slot in self.slots.given:
             alike = [end]
         elif not alike:
             alike = [closure.term(end.head, tuple(classes))]
@@ -140,6 +149,6 @@ def firings_in(chain: Chain, done: set[Chain]) -> Iterator[Step]:
                 done.add(item)
                 stack += reversed(item.steps)
         elif item.firing:
-            yield item
+            yield from [item] if item.firing.rule else []
         else:
             stack += reversed(item.operands)

@@ -37,7 +37,7 @@ class Draft:
     @classmethod
     def of(cls, roots: Sequence[Node]) -> Draft:
         """A function of one block that returns `roots`."""
-        scope = Scope(None, 0, 0)
+        scope = Scope()
         nodes = [node for node in postorder(roots) if node.op is not LEAF]
         return cls(Unit("@main", dict.fromkeys(nodes, scope), list(roots)))
 
@@ -53,7 +53,7 @@ class Draft:
         return node
 
     def cost(self, costs: CostModel) -> Cost:
-        placed = Counter((node.head, scope.loop_depth) for node, (scope, _) in self.place.items())
+        placed = Counter((node.head, scope.loops) for node, (scope, _) in self.place.items())
         return costs.total(placed.items())
 
     def outline(self) -> tuple[Any, ...]:

@@ -2,60 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from eqopt.egraph.extract.slots import Option
-from eqopt.egraph.terms.nodes import Head, Node
+from eqopt.egraph.engine import Engine
+from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import LEAF
-from eqopt.study.explain import Round
+from eqopt.egraph.terms.revision import Revision
 from eqopt.study.notation import expression
-from eqopt.study.proofs import Transcript
 
 FORMAT_VERSION = 1
 _DEAREST = 1e30
 
 
-def serialised(rounds: Sequence[Round]) -> dict[str, Any]:
-    """Each function's e-graph, with a class for each block that needs a value.
+class Picture:
+    """All that one run has put in its e-graph. The nodes of the output are `chosen`."""
 
-    `chosen` and `version` are ours; the readers of this format pass over them.
-    """
-    nodes, classes, roots = {}, {}, []
-    for number, round_ in enumerate(rounds):
-        slots = round_.slots
-        for slot, options in enumerate(slots.options):
-            name = f"{number}.{slot}"
-            head = slots.snapshot.nodes[slots.places[slot][0]][0][0]
-            classes[name] = {"type": head.type.text}
-            chosen = round_.choice.get(slot)
-            if chosen and chosen not in options:
-                options = [*options, chosen]
-            for index, option in enumerate(options):
-                cost = slots.costs.of(option.head) if option.head else (0,)
-                nodes[f"{name}.{index}"] = {
-                    "op": _label(round_, slot, option),
-                    "children": [f"{number}.{operand}.0" for operand in option.operands],
-                    "eclass": name,
-                    "cost": float(min(sum(cost), _DEAREST)),
-                    "chosen": option == chosen,
-                }
-        roots += [f"{number}.{slot}" for slot in slots.roots]
-    return {
-        "version": FORMAT_VERSION,
-        "nodes": nodes,
-        "root_eclasses": roots,
-        "class_data": classes,
-    }
+    def __init__(
+        self, engine: Engine, revisions: Iterable[Revision], names: Mapping[Node, str]
+    ) -> None:
+        assert engine.proofs
+        self.proofs, self.costs, self.names = engine.proofs, engine.costs, names
+        self.closure = closure = self.proofs.closure
+        self._chosen, self._roots = set(), []
+        for revision in revisions:
+            self.proofs.refresh(nodes := revision.nodes())
+            self._chosen.update(self._signature(self.proofs.term_of[node]) for node in nodes)
+            self._roots += [self.proofs.term_of[revision.current(r)] for r in revision.unit.roots]
+        self._numbers = {leader: number for number, leader in enumerate(closure.members)}
 
+    def _signature(self, term: Node) -> tuple[Any, ...]:
+        return (term if term.op is LEAF else term.head, *map(self.closure.leader, term.args))
 
-def _label(round_: Round, slot: int, option: Option) -> str:
-    head: Head | None = option.head
-    if head is None:
-        return "improves to"
-    if head.op is LEAF:
-        return round_.names.get(round_.slots.leaves[slot], "leaf")
-    return expression(Node(head), lambda node: None) if head.literal else head.name
+    def class_name(self, term: Node) -> str:
+        return f"0.{self._numbers[self.closure.leader(term)]}"
+
+    def serialised(self) -> dict[str, Any]:
+        """`chosen` and `version` are ours; the readers of this format pass over them."""
+        rows: dict[Node, dict[Any, tuple[str, Sequence[Node], float]]] = {}
+        for leader, members in self.closure.members.items():
+            rows[leader] = {
+                self._signature(term): (self._label(term), term.args, sum(self.costs.of(term.head)))
+                for term in members
+            }
+        for (worse, better), _ in self.proofs.improvements_by_class():
+            if worse is not better:
+                rows[worse][better] = ("improves to", [better], 0)
+        nodes = {
+            f"{self.class_name(leader)}.{index}": {
+                "op": label,
+                "children": [f"{self.class_name(child)}.0" for child in children],
+                "eclass": self.class_name(leader),
+                "cost": float(min(cost, _DEAREST)),
+                "chosen": key in self._chosen,
+            }
+            for leader, own in rows.items()
+            for index, (key, (label, children, cost)) in enumerate(own.items())
+        }
+        return {
+            "version": FORMAT_VERSION,
+            "nodes": nodes,
+            "root_eclasses": list(dict.fromkeys(map(self.class_name, self._roots))),
+            "class_data": {self.class_name(term): {"type": term.type.text} for term in rows},
+        }
+
+    def _label(self, term: Node) -> str:
+        if term.op is LEAF:
+            return self.names.get(term, "leaf")
+        return expression(term, lambda node: None) if term.literal else term.head.name
 
 
 def quoted(text: str) -> str:
@@ -81,15 +95,8 @@ def dot(graph: dict[str, Any]) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def egglog_program(round_: Round) -> str:
+def egglog_program(engine: Engine) -> str:
     """What egglog was sent, with Python's answers as facts, and checks of what it found."""
-    database = round_.log.database
-    assert isinstance(database, Transcript)
+    database = engine.database
     legend = [f"; head {i}: {head.key!a}" for i, head in enumerate(database.heads)]
-    first: dict[int, int] = {}
-    checks = [
-        f"(check (= (Id {first[number]}) (Id {database.ids[node]})))"
-        for node, number in round_.slots.snapshot.class_of.items()
-        if first.setdefault(number, database.ids[node]) != database.ids[node]
-    ]
-    return "\n".join([*legend, *database.program, *checks, ""])
+    return "\n".join([*legend, *(database.transcript or ()), ""])

@@ -15,7 +15,9 @@ from eqopt.frontend.text import printing
 _DEEPEST = 6
 
 
-def expression(node: Node, name_of: Callable[[Node], str | None], depth: int = 0) -> str:
+def expression(
+    node: Node, name_of: Callable[[Node], str | None], depth: int = 0, shows_types: bool = True
+) -> str:
     """`node` spelled out down to the operands that have a name."""
     head = node.head
     if head.literal and head.literal.is_splat:
@@ -32,7 +34,7 @@ def expression(node: Node, name_of: Callable[[Node], str | None], depth: int = 0
     if head.op is not OPAQUE:
         defaults = head.op.all_defaults
         parts += [f"{k}={v!r}" for k, v in head.attrs.items() if defaults.get(k, head) != v]
-    shows_type = head.type.is_shaped and not _is_implied(head)
+    shows_type = shows_types and head.type.is_shaped and not _is_implied(head)
     return f"{head.name}({', '.join(parts)}){f'[{head.type}]' if shows_type else ''}"
 
 

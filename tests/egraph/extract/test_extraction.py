@@ -8,11 +8,13 @@ from support import ROOT, function, op_names, optimised
 
 from eqopt.egraph.extract.cost import CostModel
 from eqopt.egraph.extract.ilp import solver
+from eqopt.egraph.extract.reach import Reach
 from eqopt.egraph.extract.search import extract, price_of
 from eqopt.egraph.extract.slots import Slots
-from eqopt.egraph.saturate.snapshot import Snapshot
 from eqopt.egraph.terms.nodes import Head, Node, leaf
 from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.revision import Revision
+from eqopt.egraph.terms.snapshot import Snapshot
 from eqopt.egraph.terms.types import I32
 from eqopt.egraph.terms.units import Scope, Unit
 
@@ -33,9 +35,10 @@ def random_slots(seed, cyclic):
         for _ in range(random.randint(0, 2)):
             operands = tuple(random.choices(range(8 if cyclic else number), k=random.randint(1, 2)))
             classes[-1].append((head(operands), operands))
-    unit = Unit("@f", dict.fromkeys(nodes[1:], Scope(None, 0, 0)), nodes[-2:])
+    revision = Revision(Unit("@f", dict.fromkeys(nodes[1:], Scope()), nodes[-2:]))
+    numbers = {node: i for i, node in enumerate(nodes)}
     return Slots(
-        unit, Snapshot(classes, {}, {node: i for i, node in enumerate(nodes)}, {}), CostModel()
+        Reach(revision, Snapshot(classes, {}, numbers, {}, {revision: nodes})), CostModel()
     )
 
 

@@ -5,7 +5,6 @@ import pytest
 from support import ROOT, function, op_names, optimised, rule_file, shared
 
 import eqopt
-from eqopt import pipeline
 from eqopt.frontend.text.parse import parse, split
 from eqopt.passes.canonicalizer import canonicalized
 from eqopt.rules.registry import select
@@ -128,23 +127,6 @@ def test_a_crash_of_the_canonicalizer_costs_only_its_candidate():
 def test_the_canonicalizers_result_is_taken_where_it_is_cheaper():
     body = "%z = complex.create %x, %x : complex<f32>\n%r = complex.re %z : complex<f32>"
     assert op_names(optimised(function("%x: f32", body, "f32"), canonicalize=True).ir) == []
-
-
-@pytest.mark.parametrize("limit", [{}, {"iteration_limit": 2}])
-def test_a_result_does_not_depend_on_what_ran_before(limit):
-    """Small e-graphs are emptied and used again."""
-    texts = [
-        chunk.text
-        for chunk in split((ROOT / "tests/filecheck/cast-through-table.mlir").read_text())
-    ]
-    texts.append((ROOT / "examples" / "residual-block.mlir").read_text())
-    alone = []
-    for text in texts:
-        pipeline._IDLE.clear()
-        alone.append(optimised(text, **limit).ir)
-    for text in texts:
-        optimised(text)
-    assert [optimised(text, **limit).ir for text in reversed(texts)] == alone[::-1]
 
 
 def test_an_explosion_is_stopped_before_its_matches_are_applied(tmp_path):

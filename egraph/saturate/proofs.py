@@ -7,21 +7,21 @@ that does (Nieuwenhuis and Oliveras's proof forest). Nothing is matched here.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from eqopt.egraph.language.laws import Direction
-from eqopt.egraph.saturate.answers import Oracle, Recipe
+from eqopt.egraph.saturate.answers import Recipe
 from eqopt.egraph.saturate.database import Database
-from eqopt.egraph.saturate.queries import Query
-from eqopt.egraph.saturate.saturation import Saturation, variable
-from eqopt.egraph.terms.nodes import Head, Node, postorder
+from eqopt.egraph.saturate.queries import Query, variable
+from eqopt.egraph.stopwatch import Stopwatch
+from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import LEAF
 
 
 class Firing(NamedTuple):
-    rule: str
+    rule: str  # empty where a value has changed with its operands
     direction: Direction | None  # None for a normal form
     sources: tuple[Node, ...]
     result: Node
@@ -104,84 +104,81 @@ class Closure:
         return line
 
 
-class Transcript(Database):
-    """A database that keeps the program it has sent, with its rows written out."""
+class Proofs:
+    """Mirrors each load and each firing in a `Closure`. Its terms never change, as nodes do."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.program: list[str] = []
-
-    def send(self, program: str) -> list[Any]:
-        self.program.append(program)
-        return super().send(program)
-
-    def _insertion(self, relation: str, rows: Any, files: list[Any]) -> str:
-        return self.spelled(relation, rows)
-
-
-class Logged(Saturation):
-    """A saturation that mirrors each firing in a `Closure`."""
-
-    def __init__(self, oracle: Oracle, database: Database | None = None) -> None:
-        super().__init__(oracle, database=database)
+    def __init__(self, database: Database, stage: Stopwatch) -> None:
+        self.database, self.stage = database, stage
         self.closure = Closure()
         self.term_of: dict[Node, Node] = {}
         self.improvements: list[Firing] = []
+        self._loaded: list[Node] = []  # the term of each `Id`
         self._logs: dict[str, tuple[Query, Recipe, list[int]]] = {}
         self._term_of_value: dict[Any, Node] = {}
-        self.database.declare("(ruleset log) (ruleset unlog)")
+        database.declare("(ruleset log) (ruleset unlog)")
 
-    def add(self, nodes: Any) -> None:
-        super().add(nodes)
-        self._mirror(nodes)
+    def load(self, nodes: Sequence[Node], changed: Sequence[Node]) -> None:
+        """`nodes` get the next `Id`s. Those that have `changed` keep their classes."""
+        with self.stage("explain"):
+            before = {n: self.term_of[n] for n in (*nodes, *changed) if n in self.term_of}
+            self.refresh([*nodes, *changed])
+            self._loaded += [self.term_of[node] for node in nodes]
+            for node in changed:
+                old, new = before.pop(node), self.term_of[node]
+                self.closure.union(old, new, Firing("", None, (old,), new))
+            for node, old in before.items():
+                self.improvements.append(Firing("", None, (old,), self.term_of[node]))
 
-    def propose(self, name: str, proposals: Any) -> None:
-        super().propose(name, proposals)
-        self._mirror(postorder([better for _, better in proposals], known=self.term_of))
-        for node, better in proposals:
-            self.improvements.append(
-                Firing(name, None, (self.term_of[node],), self.term_of[better])
-            )
+    def refresh(self, nodes: Iterable[Node]) -> None:
+        """Give these nodes the terms that they now compute."""
+        stale = dict.fromkeys(nodes)
+        stack = list(reversed(stale))
+        while stack:
+            if stack[-1] in stale and (first := [arg for arg in stack[-1].args if arg in stale]):
+                stack += first
+            elif (node := stack.pop()) in stale:
+                del stale[node]
+                args = tuple([self.term_of[arg] for arg in node.args])
+                is_leaf = node.op is LEAF
+                term = self.closure.leaf(node) if is_leaf else self.closure.term(node.head, args)
+                self.term_of[node] = term
 
-    def _mirror(self, nodes: Any) -> None:
-        for node in nodes:
-            args = tuple(self.term_of[arg] for arg in node.args)
-            is_leaf = node.op is LEAF
-            self.term_of[node] = (
-                self.closure.leaf(node) if is_leaf else self.closure.term(node.head, args)
-            )
+    def propose(self, rule: str, node: Node, better: Node) -> None:
+        self.improvements.append(Firing(rule, None, (self.term_of[node],), self.term_of[better]))
 
-    def _declare_apply(self, number: int, recipe: Recipe) -> str:
-        answer, query = super()._declare_apply(number, recipe), self._queries[number]
+    def watch(self, name: str, match: str, query: Query, recipe: Recipe) -> None:
         variables = sorted({x for _, operands in query.ops for x in operands if x < 0})
         width = len(query.ops) + len(recipe.ops)
         heads = " ".join(f"h{i}" for i in range(width))
-        row = f"(Log{answer} {heads} {' '.join(map(variable, variables))})"
-        self._logs[f"Log{answer}"] = query, recipe, variables
+        row = f"(Log{name} {heads} {' '.join(map(variable, variables))})"
+        self._logs[f"Log{name}"] = query, recipe, variables
         self.database.declare(
-            f"(relation Log{answer} ({'i64 ' * width}{'Term ' * len(variables)}))\n"
-            f"(rule (({answer} {heads}) {self._facts(query)}) ({row}) :ruleset log)\n"
+            f"(relation Log{name} ({'i64 ' * width}{'Term ' * len(variables)}))\n"
+            f"(rule ({match}) ({row}) :ruleset log)\n"
             f"(rule ({row}) ((delete {row})) :ruleset unlog)"
         )
-        return answer
 
-    def _apply(self) -> bool:
-        """Log the matches first: once they are applied, their classes have merged."""
+    def record(self) -> None:
+        """Log the matches before they are applied: afterwards their classes have merged."""
+        with self.stage("explain"):
+            self._record()
+
+    def _record(self) -> None:
         self.database.run("(run unlog 1) (run log 1)")
-        functions = self.database.rows()
-        self._name_classes(functions)
+        functions, known = self.database.rows(), self._term_of_value
         for name, (query, recipe, variables) in self._logs.items():
             for row in functions[name].rows:
-                self._replay(query, recipe, variables, row.inputs)
-        return super()._apply()
+                columns = row.inputs
+                if any(value not in known for value in columns[len(columns) - len(variables) :]):
+                    self._name_classes(functions)
+                self._replay(query, recipe, variables, columns)
 
     def _name_classes(self, functions: Any) -> None:
         """Give each of egglog's classes a term."""
         known, number = self._term_of_value, self.database.egglog.value_to_i64
-        if not known:
-            loaded = list(self.database.ids)
-            for row in functions["Id"].rows:
-                known.setdefault(row.output, self.term_of[loaded[number(row.inputs[0])]])
+        for row in functions["Id"].rows:
+            if row.output not in known:
+                known[row.output] = self._loaded[number(row.inputs[0])]
         rows = [
             (row.output, row.inputs)
             for table in self.database.tables.values()
@@ -214,3 +211,20 @@ class Logged(Saturation):
                 (self.closure.leader(firing.sources[0]), self.closure.leader(firing.result)),
                 firing,
             )
+
+    def rules_between(self, first: Head, second: Head) -> set[str]:
+        """The rules by which one constant equals another, or improves to it."""
+        closure = self.closure
+        start, end = closure.term(first, ()), closure.term(second, ())
+        rules, pairs, classes = {""}, [(start, end)], (closure.leader(start), closure.leader(end))
+        if classes[0] is not classes[1]:
+            firing = next(f for found, f in self.improvements_by_class() if found == classes)
+            rules, pairs = {"", firing.rule}, [(start, firing.sources[0]), (firing.result, end)]
+        done = set(pairs)
+        while pairs:
+            for before, after, reason in closure.path(*pairs.pop()):
+                rules.add(reason.rule if reason else "")
+                operands = set() if reason else set(zip(before.args, after.args)) - done
+                done |= operands
+                pairs += operands
+        return rules - {""}

@@ -1,0 +1,238 @@
+"""Rounds of proposing, matching and choosing in one e-graph, until nothing changes.
+
+docs/engine.md follows one example through it.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from eqopt.egraph.extract.adoption import adopt
+from eqopt.egraph.extract.cost import CostModel
+from eqopt.egraph.extract.reach import Reach
+from eqopt.egraph.extract.search import Solver, extract
+from eqopt.egraph.extract.slots import Slots
+from eqopt.egraph.language.laws import AnyRule, NormalForm, Program, Records, Rule
+from eqopt.egraph.saturate.answers import Oracle
+from eqopt.egraph.saturate.contradictions import check_constants, differ
+from eqopt.egraph.saturate.database import Database
+from eqopt.egraph.saturate.mirror import Mirror
+from eqopt.egraph.saturate.proofs import Proofs
+from eqopt.egraph.saturate.saturation import SATURATED, TIMEOUT, Budget, Saturation
+from eqopt.egraph.stopwatch import Stopwatch
+from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.regions import Regions, bodies_of, captures_of
+from eqopt.egraph.terms.revision import Revision
+from eqopt.egraph.terms.snapshot import Snapshot
+from eqopt.egraph.terms.values import Literal
+
+_LEAST_NODE_LIMIT = 100_000
+_NODES_PER_OP = 10
+
+Proposals = list[tuple[Revision, str, list[tuple[Node, Node]]]]
+"""For a function and a normal form, pairs of a node and what may replace it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    nodes: int | None
+    iterations: int
+    deadline: float  # on the monotonic clock
+    memory_factor: float
+
+
+class Engine:
+    def __init__(
+        self,
+        rules: Sequence[AnyRule],
+        records: Records,
+        costs: CostModel,
+        limits: Limits,
+        stage: Stopwatch,
+        solvers: Sequence[Solver] = (),
+        scheduled: bool = False,
+    ) -> None:
+        self.records, self.costs, self.limits, self.solvers = records, costs, limits, solvers
+        self.stage, self.observer = stage, stage.observer
+        self.stop_reason = SATURATED
+        self.rounds = 0
+        self.fired: Counter[str] = Counter()
+        self.functions: list[Revision] = []
+        """All of the module's, since some may share a weight."""
+
+        inexact, fired = {rule.name for rule in rules if rule.pack != "default"}, self.fired
+        rules = [rule.as_run(rules) if hasattr(rule, "as_run") else rule for rule in rules]
+        self._forms = sorted((r for r in rules if isinstance(r, NormalForm)), key=lambda r: r.name)
+        self._forms_for: dict[frozenset[Op], list[NormalForm]] = {}
+        self._regions: dict[tuple[object, ...], Regions] = {}
+        self.database = Database(self.observer.transcript)
+        self.proofs = Proofs(self.database, stage) if self.observer.wants_proofs else None
+        self.mirror = Mirror(self.database, self.proofs)
+        self.saturation = Saturation(
+            Oracle([rule for rule in rules if isinstance(rule, Rule)], records),
+            self.database,
+            lambda a, b: differ(a, b, rounding_may_change=not inexact.isdisjoint(fired)),
+            fired,
+            self.proofs,
+            scheduled,
+        )
+
+    def settle(self, revisions: Sequence[Revision]) -> None:
+        """Give each function rounds until one leaves it unchanged, or a budget is spent."""
+        self.observer.began(self, revisions)
+        while revisions and self._may_go_on():
+            self.rounds += 1
+            proposals = self.prepare(revisions)
+            edits = [revision.edits for revision in revisions]
+            self._improve(revisions, proposals)
+            if late := self._propose(revisions, late=True):
+                self._improve(revisions, late)
+            # An improvement may expose a match, and that another, at a cost that is only theirs.
+            while (refined := [r for r in revisions if r.refined]) and self._may_go_on():
+                self._improve(refined, [], everything=False)
+            revisions = [r for r, before in zip(revisions, edits) if r.edits > before]
+
+    def prepare(self, revisions: Sequence[Revision]) -> Proposals:
+        self._simplify_regions(revisions)
+        return self._propose(revisions)
+
+    def _improve(
+        self, revisions: Sequence[Revision], proposals: Proposals, everything: bool = True
+    ) -> None:
+        budget = self.load(revisions, proposals, everything)
+        with self.stage("match"):
+            reason = None
+            while reason is None and self.stop_reason == SATURATED:
+                reason = self.saturation.step(budget)
+                self.observer.iterated(self)
+        if reason and reason != SATURATED:
+            self.stop_reason = reason
+        self.choose(revisions, self.read(revisions, everything), everything)
+
+    def load(
+        self, revisions: Sequence[Revision], proposals: Proposals, everything: bool = True
+    ) -> Budget:
+        with self.stage("load"):
+            for revision in revisions:
+                self.mirror.update(revision)
+            for revision, name, pairs in proposals:
+                self.mirror.propose(revision, name, pairs)
+            earlier = self.saturation.size
+            self.saturation.start(surveys=everything)
+        ops = sum(len(revision.scopes) for revision in self.functions)
+        nodes = self.limits.nodes or max(_LEAST_NODE_LIMIT, _NODES_PER_OP * ops)
+        # What earlier saturations have left behind does not count.
+        return Budget(nodes + max(0, earlier - ops), self.limits.iterations, self.limits.deadline)
+
+    def read(self, revisions: Collection[Revision], everything: bool = True) -> Snapshot:
+        with self.stage("extract"):
+            snapshot = self.mirror.read(set(revisions), everything)
+            check_constants(snapshot, self.saturation.clash)
+            return snapshot
+
+    def choose(self, revisions: Sequence[Revision], snapshot: Snapshot, thorough: bool) -> None:
+        with self.stage("extract"):
+            for revision in revisions:
+                if (
+                    revision in snapshot.listed
+                    and (reach := Reach(revision, snapshot, thorough)).nodes
+                ):
+                    slots = Slots(reach, self.costs)
+                    choice = extract(slots, self.solvers if thorough else ())
+                    self.observer.chose(self, slots, choice)
+                    adopt(slots, choice)
+
+    def _may_go_on(self) -> bool:
+        return self.stop_reason == SATURATED and self._has_time()
+
+    def _has_time(self) -> bool:
+        if time.monotonic() > self.limits.deadline:
+            self.stop_reason = TIMEOUT
+        return self.stop_reason != TIMEOUT
+
+    def _simplify_regions(self, revisions: Sequence[Revision]) -> None:
+        """Settle each distinct set of bodies once, as functions of their own."""
+        users, fresh = [], []
+        for revision in revisions:
+            for node in revision.nodes():
+                if node.head.op.regions and (bodies := bodies_of(node.head)):
+                    key = (*bodies, captures := captures_of(node, bodies))
+                    if key not in self._regions:
+                        self._regions[key] = Regions(bodies, captures)
+                        fresh += self._regions[key].revisions
+                    users.append((revision, node, self._regions[key]))
+        if fresh:
+            self.settle(fresh)
+        for revision, node, regions in users:
+            better = regions.rebuilt(node)
+            if better and self.costs.of(better.head) <= self.costs.of(node.head):
+                self._take(revision, None, node, better)
+        for revision in revisions:
+            revision.sweep()
+
+    def _propose(self, revisions: Sequence[Revision], late: bool = False) -> Proposals:
+        """What the normal forms say. Ops on constants that they fold need no extraction."""
+        proposals: Proposals = []
+        with self.stage("normal forms"):
+            shared = self._shared_weights() if late else {}
+            for revision in revisions:
+                while True:
+                    found = self._ask_forms(revision, late, shared.get(revision, ()))
+                    if not self._take_constants(found, late):
+                        break
+                self.fired.update({name: len(pairs) for _, name, pairs in found})
+                proposals += found
+        return proposals
+
+    def _ask_forms(self, revision: Revision, late: bool, shared: Collection[Node]) -> Proposals:
+        nodes = revision.nodes()
+        uses = revision.uses + Counter(shared) if shared else revision.uses
+        program = Program(nodes, uses, self.costs.work, self.costs.price)
+        ops = frozenset([node.head.op for node in nodes])
+        if ops not in self._forms_for:
+            self._forms_for[ops] = [form for form in self._forms if any(map(form.concerns, ops))]
+        return [
+            (revision, form.name, pairs)
+            for form in self._forms_for[ops]
+            if form.late == late
+            and self._has_time()
+            and (pairs := form.propose(program, self.records))
+        ]
+
+    def _take_constants(self, proposals: Proposals, late: bool) -> bool:
+        """Rules would fold a chain again, one op an iteration. They may still check a lone op."""
+        folds = [
+            (revision, name, node, better)
+            for revision, name, pairs in proposals
+            for node, better in pairs
+            if better.head.literal and node.head.static and node.args
+            if late or any(arg.args for arg in node.args)
+        ]
+        for revision, name, node, better in folds:
+            if node.args:  # the first that folds it has it
+                self.fired[name] += 1
+                self._take(revision, name, node, better)
+        if folds:
+            folds[0][0].sweep()
+        return bool(folds)
+
+    def _take(self, revision: Revision, rule: str | None, node: Node, better: Node) -> None:
+        self.observer.took(revision, rule, node, better)
+        revision.improve(node, better.head, better.args)
+
+    def _shared_weights(self) -> dict[Revision, list[Node]]:
+        """Each function's large constants that another has too. Folding one would not free it."""
+        holders: dict[Literal, dict[Revision, Node]] = defaultdict(dict)
+        for revision in self.functions if len(self.functions) > 1 else ():
+            for node in revision.scopes:
+                if (literal := node.head.literal) and not literal.is_small:
+                    holders[literal][revision] = node
+        shared = defaultdict(list)
+        for nodes in holders.values():
+            for revision in nodes if len(nodes) > 1 else ():
+                shared[revision].append(nodes[revision])
+        return shared
