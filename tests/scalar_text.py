@@ -20,6 +20,13 @@ from eqopt.frontend.text.parse import parse
 from eqopt.rules import arith, math, ub
 from eqopt.rules.registry import builtin
 
+BEYOND_ARITH = {
+    *("identity_operator", "nonzero_after_conversion", "complement_is_xor"),
+    *("negation_is_subtraction", "select_again_if_true", "select_again_if_false"),
+    *("add_then_subtract_constant", "subtract_then_add_constant", "subtract_two_constants"),
+}
+"""Laws for ops or operands that these programs cannot have. test_dialects.py has their cases."""
+
 _COMMUTING = {name for name, op in records().items() if op.commutes.__name__ == "always"}
 
 

@@ -15,12 +15,14 @@ from eqopt.egraph.terms.elementwise import (
     own_operator,
     performed,
     performs,
+    settings,
     spell_by_table,
 )
 from eqopt.egraph.terms.nodes import Head, Node, make
+from eqopt.egraph.terms.operators import OPERATORS, Operator
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.roles import Elementwise, spells
-from eqopt.egraph.terms.types import I1
+from eqopt.egraph.terms.types import BF16, F16, F32, F64, I1, I8, I16, I32, Type, Unfit
 
 holds_constants(const, "tosa")
 spell_by_table("tosa")
@@ -34,7 +36,6 @@ by_element(ops.reciprocal, "recipf")
 by_element(ops.pow, "powf")
 by_element(ops.identity, *["identity"] * 4)
 by_element(ops.select, *["select"] * 4)
-by_element(ops.clamp)
 by_element(ops.sigmoid)
 for _op in (ops.ceil, ops.floor, ops.cos, ops.erf, ops.exp, ops.log, ops.rsqrt, ops.sin, ops.tanh):
     by_element(_op, _op.name.removeprefix("tosa."))
@@ -78,6 +79,26 @@ performs(
     ("shrsi", ops.arithmetic_right_shift.name),
     _shift,
     attributes=lambda role: {"round": False} if role.operator == "shrsi" else {},
+)
+
+
+def _scale(_: Type, shift: int = 0) -> int:
+    if shift > 30:
+        raise Unfit("no factor undoes the shift")
+    return 1 << shift
+
+
+OPERATORS[ops.mul.name] = Operator(ops.mul.name, commutes=True, unit=_scale, absorbing=0)
+OPERATORS[ops.arithmetic_right_shift.name] = replace(
+    OPERATORS["shrsi"], name=ops.arithmetic_right_shift.name, on_equals=None
+)
+
+performs(
+    ops.clamp,
+    ["clamp_to"],
+    lambda head: Elementwise("clamp_to", settings=settings(head)),
+    # The profiles have none for wide integers.
+    available=lambda head, like: head.type.is_float or head.type.width <= 16 or like.op is head.op,
 )
 
 
@@ -128,11 +149,33 @@ def _spell_less(role: Elementwise, _: Head, *operands: Node) -> Node:
 
 def _cast(head: Head) -> Elementwise:
     role = conversion(head.inputs[0], head.type, reads_unsigned(head))
-    # From floats it rounds to nearest, and saturates.
-    return own_operator(head) if role is None or role.operator.startswith("fpto") else role
+    if role is None:
+        return own_operator(head)
+    return replace(role, operator="nearest_int") if role.operator.startswith("fpto") else role
 
 
-performs(ops.cast, (*(c for c in CONVERSIONS if not c.startswith("fpto")), ops.cast.name), _cast)
+_INTS = (I8, I16, I32)
+_IN_PROFILES = {
+    frozenset(pair)
+    for pair in (
+        *((narrow, other) for narrow in _INTS for other in (I1, *_INTS, F16, BF16, F32)),
+        (F16, F32),
+        (BF16, F32),
+    )
+}
+
+
+def _has_cast(head: Head, like: Head) -> bool:
+    """Whether whatever profile has `like` has this cast."""
+    source, old, target = (type_.element for type_ in (head.inputs[0], like.inputs[0], head.type))
+    if F64 in (source, old, target):  # none has
+        return True
+    needs_integer_profile = source.is_int and target.is_int and old.is_float
+    return frozenset((source, target)) in _IN_PROFILES and not needs_integer_profile
+
+
+_CASTS = [name for name in CONVERSIONS if not name.startswith("fpto")]
+performs(ops.cast, (*_CASTS, "nearest_int", ops.cast.name), _cast, available=_has_cast)
 
 
 @spells(Elementwise, "tosa")

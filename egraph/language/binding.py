@@ -25,7 +25,7 @@ from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import Attrs, Op
 from eqopt.egraph.terms.own_ops import OwnOp
 from eqopt.egraph.terms.types import Type, Unfit
-from eqopt.egraph.terms.uses import FLAGS, is_faithful, perform, stretches, use_of
+from eqopt.egraph.terms.uses import FLAGS, Use, is_faithful, perform, stretches, use_of
 from eqopt.egraph.terms.values import Literal
 
 Env = dict[str, Any]
@@ -66,7 +66,8 @@ def bind(pattern: Any, node: Node, env: Env) -> Iterator[Env]:
             yield env
         return
 
-    op, operands, seen = pattern.op, node.args, head
+    op, operands = pattern.op, node.args
+    seen: Any = head
     if isinstance(op, OpClass):
         if (seen := op.view(node)) is None:
             return
@@ -78,7 +79,7 @@ def bind(pattern: Any, node: Node, env: Env) -> Iterator[Env]:
     if not _bind_head(pattern, node, seen, len(operands), env):
         return
     yield from _bind_operands(pattern.operands, operands, env)
-    if may_swap(pattern) and operands[1:] and operands[0] is not operands[1] and commutes(head):
+    if may_swap(pattern) and operands[1:] and operands[0] is not operands[1] and commutes(seen):
         yield from _bind_operands(pattern.operands, (operands[1], operands[0], *operands[2:]), env)
 
 
@@ -88,7 +89,9 @@ def may_swap(pattern: Pattern) -> bool:
     return len(first_two) == 2 and not any(isinstance(item, (Star, Each)) for item in first_two)
 
 
-def commutes(head: Head) -> bool:
+def commutes(head: Head | Use) -> bool:
+    if isinstance(head, Use):
+        return head.algebra.commutes or commutes(head.head)
     try:
         return bool(head.op.commutes(head))
     except Unfit:
@@ -114,6 +117,8 @@ def _bind_head(pattern: Pattern, node: Node, head: Any, arity: int, env: Env) ->
         return _has_defaults(pattern, head.attrs, op.all_defaults)
     is_role = isinstance(op, Operators)
     if is_role:
+        if arity != head.lanes:
+            return False
         env[MATCHED] = (*env.get(MATCHED, ()), node)
     if isinstance(op, OneOperator):
         env.setdefault(key_of(op), Chosen(head, {}, ()))

@@ -29,7 +29,7 @@ from eqopt.egraph.language.patterns import (
     key_of,
     pieces,
 )
-from eqopt.egraph.language.portability import carries_over, may_stretch_at_run_time
+from eqopt.egraph.language.portability import asserts_sizes, carries_over
 from eqopt.egraph.language.role_patterns import OneOperator, Operators, readings
 from eqopt.egraph.terms.builder import Spell
 from eqopt.egraph.terms.errors import EqoptError
@@ -175,7 +175,7 @@ class Rule(_Described):
         self.example = example or {}
         code = function.__code__
         self.law = function(*map(Var, code.co_varnames[: code.co_argcount]))
-        if not isinstance(self.law, Law) or not _is_matchable(self.law.left):
+        if not isinstance(self.law, Law) or not is_matchable(self.law.left):
             raise TypeError(f"rule '{self.name}' must return equal or improve of an op pattern")
         self.laws: tuple[Law, ...] = (self.law,)
 
@@ -210,7 +210,7 @@ class Rule(_Described):
                 f"{code.co_filename}:{code.co_firstlineno}: error: rule '{self.name}' uses a "
                 "variable, a class or ANY that its left-hand side does not bind"
             )
-        if law.backwards and _is_matchable(law.right) and law.right.op is not CONSTANT:
+        if law.backwards and is_matchable(law.right) and law.right.op is not CONSTANT:
             matched = (law.right, law.left) if law.reuses else (law.right,)
             for right, *left in readings(*matched):
                 found.append(_plan(self, right, left[0] if left else law.left, backward=True))
@@ -282,11 +282,11 @@ class Direction:
     def equates(self, root: Node) -> bool:
         """Whether a result that keeps the operands is equal to `root`, and not just as good."""
         return self.law.verb == "equal" and not (
-            self._over_roles and may_stretch_at_run_time(_ops_matched(self.sources[0], root))
+            self.over_roles and asserts_sizes(_ops_matched(self.sources[0], root))
         )
 
     @cached_property
-    def _over_roles(self) -> bool:
+    def over_roles(self) -> bool:
         return any(isinstance(part.op, Operators) for part in _patterns(self.sources[0]))
 
     def bindings(self, roots: Sequence[Node]) -> list[Env]:
@@ -361,7 +361,7 @@ def speller(root: Node, records: Records) -> Spell:
     return spell
 
 
-def _is_matchable(side: Any) -> bool:
+def is_matchable(side: Any) -> bool:
     if not isinstance(side, Pattern):
         return False
     operands = [item for part in _patterns(side) for item in part.operands]
@@ -386,10 +386,10 @@ def _bound_by(side: Pattern) -> set[str]:
     for part in _patterns(side):
         slots = [part.op, part.alias, part.annotation, *part.attrs.values()]
         names |= {key_of(slot) for slot in slots if isinstance(slot, (Var, OpClass))}
-    return names | _values_in(side)
+    return names | values_in(side)
 
 
-def _values_in(side: Pattern) -> set[str]:
+def values_in(side: Pattern) -> set[str]:
     names = set()
     for part in _patterns(side):
         for item in part.operands:
@@ -405,14 +405,14 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
     law = rule.law
     sources = [source]
     if not law.creates:
-        if not _is_matchable(target):
+        if not is_matchable(target):
             return None
         sources.append(target)
     elif any(piece is ANY for piece in pieces(target)):
         return None
     if backward and law.reuses:
         inner = [part for part in target.operands if _is_op(part)]
-        if not all(_is_matchable(part) and _values_in(part) & _values_in(source) for part in inner):
+        if not all(is_matchable(part) and values_in(part) & values_in(source) for part in inner):
             return None
         sources += inner
     bound = set().union(*map(_bound_by, sources))
@@ -436,9 +436,9 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
             part
             for part in _patterns(target)
             if part is not target
-            and _is_matchable(part)
+            and is_matchable(part)
             and _bound_by(part) & missing
-            and set() < _values_in(part) <= _values_in(source)
+            and set() < values_in(part) <= values_in(source)
         ]
         if not mentions:
             return None

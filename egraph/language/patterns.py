@@ -10,7 +10,7 @@ from typing import Any
 
 from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import CONSTANT as CONSTANT
-from eqopt.egraph.terms.ops import Op, call_text
+from eqopt.egraph.terms.ops import Op, call_text, never
 from eqopt.egraph.terms.ops import Pattern as Pattern
 from eqopt.egraph.terms.ops import const as const
 from eqopt.egraph.terms.types import Unfit
@@ -152,6 +152,9 @@ class OpClass:
     def view(self, node: Node) -> Any:
         """What a rule sees of a node's op, or None if it is not of the class."""
         return node.head if node.head.op in self else None
+
+    def may_commute(self, op: Op) -> bool:
+        return op.commutes is not never
 
     def spare(self, pattern: Pattern, op: Op, arity: int) -> tuple[str, ...]:
         """Variables for the last operands, which the pattern does not describe."""

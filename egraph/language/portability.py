@@ -14,8 +14,18 @@ from eqopt.egraph.terms.types import DYNAMIC
 from eqopt.egraph.terms.uses import SHIFTS, is_always_defined, stretches, use_of
 
 
-def may_stretch_at_run_time(matched: Sequence[Node]) -> bool:
-    """If so, the ops' types assert sizes, and no other term is equal to them everywhere."""
+def asserts_sizes(matched: Sequence[Node]) -> bool:
+    """Whether the ops' types tell more of a `?`, so that no other term is equal everywhere."""
+    return _may_stretch_at_run_time(matched) or any(
+        type_.is_shaped
+        and type_.shape != node.type.shape
+        and not (type_.is_static and node.type.is_static)
+        for node in matched
+        for type_ in node.head.inputs
+    )
+
+
+def _may_stretch_at_run_time(matched: Sequence[Node]) -> bool:
     return any(stretches(node.op) for node in matched) and not all(
         type_.is_static for node in matched for type_ in (node.type, *node.head.inputs)
     )
@@ -23,7 +33,7 @@ def may_stretch_at_run_time(matched: Sequence[Node]) -> bool:
 
 def carries_over(matched: Sequence[Node], result: Node) -> bool:
     """Whether a result that is right lane by lane may replace the matched ops."""
-    stretching = may_stretch_at_run_time(matched)
+    stretching = _may_stretch_at_run_time(matched)
     any_width = any(is_of_any_width(node.op) for node in matched)
     if not stretching and not any_width:
         return True
@@ -39,7 +49,9 @@ def carries_over(matched: Sequence[Node], result: Node) -> bool:
 def _adds_no_extent(dropped: Node, kept: Collection[Node]) -> bool:
     """One `?` may stretch another, but no extent that is known to be more than 1."""
     shapes = [node.type.shape for node in kept if node.type.shape is not None]
-    return dropped.type.shape is not None and all(
+    if dropped.type.shape is None or any(len(shape) != dropped.type.rank for shape in shapes):
+        return False
+    return all(
         extent == 1 or any(shape[axis] not in (1, DYNAMIC) for shape in shapes)
         for axis, extent in enumerate(dropped.type.shape)
     )

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from eqopt.egraph.language.patterns import Call, OpClass, Pattern, computed, const, pieces
+from eqopt.egraph.language.patterns import Call, OpClass, Pattern, computed, const, key_of, pieces
 from eqopt.egraph.terms.elementwise import operators_of
 from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.operators import Operator, algebra_of
-from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.ops import Op, never
 from eqopt.egraph.terms.uses import Use, is_faithful, use_of
 
 
@@ -40,6 +40,12 @@ class Operators(OpClass):
         if use is None or not self.admits(use.operator):
             return None
         return use if self.total or is_faithful(use, node.args) else None
+
+    def may_commute(self, op: Op) -> bool:
+        operators = filter(self.admits, operators_of(op))
+        return any(algebra_of(name).commutes or name[:3] == "cmp" for name in operators) and (
+            op.commutes is not never or not op.lanes
+        )
 
     def spare(self, pattern: Pattern, op: Op, arity: int) -> tuple[str, ...]:
         """Each op has its own further operands, such as an init. They are not carried along."""
@@ -88,13 +94,23 @@ def related(first: Operators, relation: str, second: Operators) -> tuple[Call, C
         found = getattr(algebra_of(a), relation)
         return b in found if isinstance(found, tuple) else b == found
 
-    def may_hold(a: Op, b: Op) -> bool:
+    def may_relate(a: Op, b: Op) -> bool:
         return any(holds(x, y) for x in operators_of(a) for y in operators_of(b))
 
     return (
-        Call(may_hold, (first.op, second.op), ""),
+        Call(may_relate, (first.op, second.op), ""),
         Call(holds, (first.operator, second.operator), f"{relation}({first}, {second})"),
     )
+
+
+def may_hold(guards: Iterable[Any], chosen: Mapping[str, Op]) -> bool:
+    """Whether `related` allows these ops for the classes, which are given by their keys."""
+    for guard in guards:
+        if isinstance(guard, Call) and guard._spelling == "":
+            ops = [chosen.get(key_of(argument._args[0])) for argument in guard._args]
+            if None not in ops and not guard._function(*ops):
+                return False
+    return True
 
 
 IDIOMS: dict[str, Callable[..., Pattern]] = {

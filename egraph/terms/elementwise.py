@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.operators import OPERATORS, Operator
@@ -43,10 +44,12 @@ class _Performer(NamedTuple):
     operators: frozenset[str]
     attributes: Attributes | None
     total: bool
+    available: Callable[[Head, Head], bool] | None
 
 
 _PERFORMERS: dict[Op, _Performer] = {}
 _BY_OPERATOR: dict[tuple[str, str], list[Op]] = defaultdict(list)
+_SPELLED: WeakValueDictionary[tuple[Any, ...], Head] = WeakValueDictionary()
 
 
 def performs(
@@ -56,13 +59,15 @@ def performs(
     *,
     attributes: Attributes | None = None,
     total: bool = False,
+    available: Callable[[Head, Head], bool] | None = None,
 ) -> None:
     """Say which operators `op` may perform, and with `reader`, which one a use of it does.
 
     `attributes` gives the op's attributes for a role, beyond its `settings`. A `total` op has a
-    result wherever the `arith` op is undefined or poison, as on a division by zero.
+    result wherever the `arith` op is undefined or poison, as on a division by zero. A law builds
+    a valid use in the place of another op only if `available(use, other)`, as in a profile.
     """
-    _PERFORMERS[op] = _Performer(frozenset(operators), attributes, total)
+    _PERFORMERS[op] = _Performer(frozenset(operators), attributes, total, available)
     for operator in _PERFORMERS[op].operators:
         _BY_OPERATOR[op.name.partition(".")[0], operator].append(op)
     if reader is not None:
@@ -136,6 +141,17 @@ def is_total(op: Op) -> bool:
     return op in _PERFORMERS and _PERFORMERS[op].total
 
 
+def is_available(head: Head, like: Head) -> bool:
+    available = _PERFORMERS[head.op].available if head.op in _PERFORMERS else None
+    return available is None or available(head, like)
+
+
+def lanes_of(op: Op, operator: str) -> int:
+    """How many operands the operator has. An op that performs any of them does not know."""
+    kindred = (other for other, known in _PERFORMERS.items() if operator in known.operators)
+    return op.lanes or next(filter(None, (other.lanes for other in kindred)), 0)
+
+
 def role_with_rounding(head: Head) -> Elementwise | None:
     found = role_of(head, Elementwise) or role_of(head, Rounded)
     return found if isinstance(found, Elementwise) else None
@@ -148,6 +164,9 @@ def attributes_for(op: Op, role: Elementwise) -> Attrs:
 
 def performed(dialect: str, role: Elementwise, operands: tuple[Node, ...]) -> Node:
     """The first op of a dialect that plays exactly this role on these operands."""
+    key = (dialect, role, *[(x.head.type, x.head.static) for x in operands])
+    if (known := _SPELLED.get(key)) and known.is_valid:
+        return Node(known, operands)
     for op in _BY_OPERATOR.get((dialect, role.operator), ()):
         attrs = attributes_for(op, role)
         if not attrs.keys() <= op.attrs.keys() | op.defaults.keys():
@@ -157,6 +176,7 @@ def performed(dialect: str, role: Elementwise, operands: tuple[Node, ...]) -> No
         except Unfit:
             continue
         if role_with_rounding(node.head) == role:
+            _SPELLED[key] = node.head
             return node
     raise Unfit(f"{dialect} cannot spell {role}")
 

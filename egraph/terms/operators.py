@@ -10,8 +10,11 @@ from typing import Any
 from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.egraph.terms.values import Literal
 
-Element = int | float | Callable[[Type], int] | None
-"""A special element of an operator: a number, or one that depends on the type."""
+Element = int | float | Callable[..., int] | None
+"""A special element of an operator: a number, or a function of the type.
+
+That of an op's own operator is given the op's settings too.
+"""
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,12 @@ class Operator:
     partial: bool = False
     """Some operands have no result, and all the above holds only of the others."""
 
-    def element(self, which: str, type_: Type) -> Any:
+    def element(self, which: str, type_: Type, /, **settings: Any) -> Any:
         """The "unit", "absorbing" or "on_equals" element in a type; `Unfit` if there is none."""
         found = getattr(self, which)
         if found is None or (isinstance(found, float) and not type_.is_float):
             raise Unfit(f"{self.name} has no {which} element")
-        number = found(type_) if callable(found) else found
+        number = found(type_, **settings) if callable(found) else found
         if not type_.is_float:
             return number
         held = Literal.of(type_.element, float(number)).scalar

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from eqopt.egraph.terms.elementwise import is_total, operators_of, role_with_rounding
+from eqopt.egraph.terms.elementwise import (
+    is_available,
+    is_total,
+    lanes_of,
+    operators_of,
+    role_with_rounding,
+)
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.operators import Operator, algebra_of
 from eqopt.egraph.terms.ops import Attrs, Op
@@ -40,6 +46,7 @@ class Use:
     inputs: tuple[Type, ...]
     type: Type
     static: bool
+    lanes: int
 
     def __getitem__(self, name: str) -> Any:
         return self.attrs[name]
@@ -57,10 +64,9 @@ def _use_of(head: Head) -> Use | None:
     attrs = {**FLAGS, **dict(role.settings)}
     if role.predicate is not None:
         attrs["predicate"] = role.predicate
-    name = role.operator
-    return Use(
-        head, role, name, algebra_of(name), attrs, head.op, head.inputs, head.type, head.static
-    )
+    name, op = role.operator, head.op
+    algebra, lanes = algebra_of(name), lanes_of(op, name)
+    return Use(head, role, name, algebra, attrs, op, head.inputs, head.type, head.static, lanes)
 
 
 def perform(
@@ -76,6 +82,8 @@ def perform(
     predicate = attrs.pop("predicate", None)
     settings = tuple(sorted(item for item in attrs.items() if item not in FLAGS.items()))
     node = spell(Elementwise(operator, predicate, element, settings), like, *operands)
+    if not is_available(node.head, like):
+        raise Unfit(f"the target may lack this {node.op}")
     if type_ is None or node.type is type_:
         return node
     if node.type.element is not type_.element:

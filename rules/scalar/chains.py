@@ -1,7 +1,6 @@
 """Normal forms for long chains of one kind of integer op, where pairwise rules would explode.
 
-Each takes about linear time. A *tree* is an op with the ops below it that nothing else uses:
-only those go away when it is rewritten.
+Each takes about linear time.
 """
 
 from __future__ import annotations
@@ -11,42 +10,34 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from eqopt.egraph.terms.nodes import Head, make
-from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.operators import algebra_of
+from eqopt.egraph.terms.uses import Use, perform, stretches
 from eqopt.rules import (
     ANY,
     Law,
     Literal,
     Node,
     OpClass,
+    Operators,
     Program,
-    Type,
     Unfit,
     Var,
-    arith,
     computed,
     const,
     improve,
     normal_form,
+    role,
     rule,
 )
-from eqopt.rules.scalar.folding import fold
+from eqopt.rules.scalar.folding import fold, rearranges
+from eqopt.rules.scalar.trees import constant_for, inner_nodes, leaves, operator_of
 
 Sum = dict[Node | None, int]
 """Each term's coefficient; that of None is the constant."""
 
 _MOST_SHARED_TERMS = 8
-
-
-def inner_nodes(program: Program, same_tree: Callable[[Node, Node], bool]) -> set[Node]:
-    """The nodes of trees other than their roots."""
-    uses = program.uses
-    return {
-        arg
-        for node in program.nodes
-        for arg in node.args
-        if uses[arg] == 1 and same_tree(node, arg)
-    }
+_LINEAR = frozenset({"addi", "subi", "negi", "muli", "shli", "xori", "noti"})
 
 
 def _number(node: Node) -> int | None:
@@ -56,36 +47,35 @@ def _number(node: Node) -> int | None:
 
 def _linear_parts(node: Node) -> Sequence[tuple[Node | None, int]] | None:
     """The op as a combination of its operands, if it is one."""
-    op = node.head.op
-    if node.head.static:  # folding does better
+    op = operator_of(node.head)
+    if op not in _LINEAR or node.head.static:  # folding does better
         return None
-    if op is arith.addi or op is arith.subi:
-        parts = [(node.args[0], 1), (node.args[1], 1 if op is arith.addi else -1)]
-    elif op is arith.muli or op is arith.shli or op is arith.xori:
-        x, y = node.args
-        if op is not arith.shli and _number(y) is None:
+    x = node.args[0]
+    if op == "addi" or op == "subi":
+        parts = [(x, 1), (node.args[1], 1 if op == "addi" else -1)]
+    elif op == "negi":
+        parts = [(x, -1)]
+    elif op == "noti":
+        return [(x, -1), (None, -1)] if node.type.width > 1 else None
+    else:
+        y = node.args[1]
+        if op != "shli" and _number(y) is None:
             x, y = y, x
         number = _number(y)
-        if op is arith.muli and number is not None:
+        if op == "muli" and number is not None:
             parts = [(x, number)]
-        elif op is arith.shli and number is not None and 0 <= number < node.type.width:
+        elif op == "shli" and number is not None and 0 <= number < node.type.width:
             parts = [(x, 1 << number)]
-        elif op is arith.xori and number == -1 and _number(x) is None and node.type.width > 1:
+        elif op == "xori" and number == -1 and _number(x) is None and node.type.width > 1:
             return [(x, -1), (None, -1)]
         else:
             return None
-    else:
-        return None
     return [(x, k) if (n := _number(x)) is None else (None, k * n) for x, k in parts]
 
 
 def _reduced(terms: Sum, width: int) -> Sum:
     half = 1 << width - 1
     return {term: rest for term, k in terms.items() if (rest := (k + half) % (2 * half) - half)}
-
-
-def _constant(type_: Type, number: int) -> Node:
-    return make(arith.constant, (), type_, value=Literal.of(type_, number))
 
 
 def _plan(terms: Sum) -> tuple[list[tuple[int, list[tuple[Node, int]]]], int]:
@@ -105,22 +95,24 @@ def _plan(terms: Sum) -> tuple[list[tuple[int, list[tuple[Node, int]]]], int]:
     return groups, max(0, len(terms) - 1) + products + negation
 
 
-def _build(terms: Sum, type_: Type) -> Node:
+def _build(terms: Sum, like: Head) -> Any:
     groups, _ = _plan(terms)
     offset, total = terms.get(None, 0), None
-    if not groups or groups[0][0] == -1:
-        offset, total = 0, _constant(type_, offset)
+    if not groups:
+        return offset
+    if groups[0][0] == -1:
+        offset, total = 0, constant_for(like, offset)
     for factor, members in groups:
         part = members[0][0]
         for term, sign in members[1:]:
-            part = make(arith.addi if sign > 0 else arith.subi, (part, term))
+            part = perform("addi" if sign > 0 else "subi", like, (part, term))
         if abs(factor) != 1:
-            part = make(arith.muli, (part, _constant(type_, factor)))
+            part = perform("muli", like, (part, constant_for(like, factor)))
         if total is not None:
-            part = make(arith.subi if factor == -1 else arith.addi, (total, part))
+            part = perform("subi" if factor == -1 else "addi", like, (total, part))
         total = part
     assert total is not None
-    return make(arith.addi, (total, _constant(type_, offset))) if offset else total
+    return perform("addi", like, (total, constant_for(like, offset))) if offset else total
 
 
 def _tree_sum(root: Node, parts: dict[Node, Any], inner: set[Node]) -> tuple[Sum, int]:
@@ -156,7 +148,7 @@ def _shared_sum(node: Node, parts: Sequence[tuple[Any, int]], sums: dict[Node, S
     return _reduced(terms, node.type.width)
 
 
-@normal_form(arith.addi, arith.subi, arith.muli, arith.shli)
+@normal_form(Operators("linear", "addi", "subi", "negi", "muli", "shli"))
 def linear_sums(program: Program) -> Iterator[tuple[Node, Any]]:
     """Integers form a ring, so sums, differences and constant multiples can be collected.
 
@@ -181,17 +173,19 @@ def linear_sums(program: Program) -> Iterator[tuple[Node, Any]]:
                 candidates.append(shared)
         for terms in candidates:
             try:
-                yield node, _build(terms, node.type)
+                yield node, _build(terms, node.head)
             except Unfit:  # no constant has a dynamic shape
                 continue
 
 
-_IDEMPOTENT = (arith.andi, arith.ori, arith.minsi, arith.maxsi, arith.minui, arith.maxui)
-_ASSOCIATIVE = (*_IDEMPOTENT, arith.xori, arith.addi, arith.muli)
+Associative = Operators("associative", lambda algebra: algebra.associates)
 
 
-def _merged(op: Op, a: Literal, b: Literal) -> Literal:
-    return fold(Head.of(op, (a.type, b.type), {}, a.type), (a, b))
+def _merged(operator: str, like: Head, a: Literal, b: Literal) -> Literal:
+    both = perform(operator, like, (constant_for(like, a), constant_for(like, b)))
+    if both.type.nominal_size > max(a.type.nominal_size, b.type.nominal_size):
+        raise Unfit("the constants stretch each other")
+    return fold(both.head, (a, b))
 
 
 def constant_runs(
@@ -201,13 +195,14 @@ def constant_runs(
     runs: dict[Node, tuple[Node, Literal]] = {}
     longer = []
     for node in filter(associates, program.nodes):
-        x, c = node.args if node.args[1].literal is not None else node.args[::-1]
+        x, c = node.args[:2] if node.args[1].literal is not None else node.args[1::-1]
         if c.literal is None or x.static:
             continue
         runs[node] = x, c.literal
-        if x in runs and x.op is node.op:
+        operator = operator_of(node.head)
+        if operator and x in runs and x.op is node.op and operator_of(x.head) == operator:
             try:
-                runs[node] = runs[x][0], _merged(node.op, runs[x][1], c.literal)
+                runs[node] = runs[x][0], _merged(operator, node.head, runs[x][1], c.literal)
                 longer.append((node, x))
             except Unfit:
                 continue
@@ -217,66 +212,82 @@ def constant_runs(
             yield node, *runs[node]
 
 
-@normal_form(*_ASSOCIATIVE)
+@functools.cache
+def _associates(operator: str | None) -> bool:
+    """A float op stays out: its flags could make the merged constant poison."""
+    return (
+        operator is not None
+        and algebra_of(operator).associates
+        and algebra_of(operator).commutes
+        and operator[-1] != "f"
+    )
+
+
+@normal_form(Associative)
 def merge_constant_operands(program: Program) -> Iterator[tuple[Node, Any]]:
     """These ops are associative and commutative once their overflow flags are dropped."""
-    for node, x, literal in constant_runs(program, lambda node: node.op in _ASSOCIATIVE):
-        yield node, node.op(x, const(literal))
+    for node, x, literal in constant_runs(program, lambda n: _associates(operator_of(n.head))):
+        yield node, role(operator_of(node.head))(x, const(literal))
 
 
-Associative = OpClass("associative", *_ASSOCIATIVE)
-Rearrange = OpClass("rearrange", lambda op: op.traits & {"reshape", "regroup", "transpose"})
+Rearrange = OpClass("rearrange", rearranges)
 
 
 @computed
-def merged_splats(op: Op, first: Literal, second: Literal) -> Literal:
-    return _merged(op, Literal.of(second.type, first.scalar), second)
+def merged_splats(op: Use, x: Node, first: Literal, second: Literal) -> Literal | None:
+    """The first constant must not be what gives `x` its shape."""
+    stretched = stretches(op.op) and first.type is not x.type and first.type.size > 1
+    if stretched or not op.type.is_int:
+        return None
+    return _merged(op.operator, op.head, Literal.of(second.type, first.scalar), second)
 
 
 @rule
 def merge_constants_across_reshape(x: Var, c: Var, d: Var, T: Var) -> Law:
     """A uniform constant is the same in any layout. Overflow flags are dropped."""
-    inner = Associative(x, const(c), overflow=ANY)
+    inner = Associative(x, const(c), overflow=ANY)[x.type]
+    merged = const(merged_splats(Associative, x, c, d))
     return improve(
         Associative(Rearrange(inner)[T], const(d), overflow=ANY),
-        Associative.op(Rearrange(x)[T], const(merged_splats(Associative.op, c, d))),
+        Associative(Rearrange(x)[T], merged, overflow=()),
+        T.is_static,
     )
 
 
-def leaves(root: Node, inner: set[Node]) -> list[Node]:
-    found, stack = [], list(reversed(root.args))
-    while stack:
-        node = stack.pop()
-        if node in inner:
-            stack += reversed(node.args)
-        else:
-            found.append(node)
-    return found
+@functools.cache
+def _is_gathered(operator: str | None) -> bool:
+    """Sums are for `linear_sums`."""
+    return _associates(operator) and operator != "addi"
 
 
-_GATHERED = (*_IDEMPOTENT, arith.xori, arith.muli)
-
-
-@normal_form(*_GATHERED)
+@normal_form(Operators("gathered", lambda algebra: _is_gathered(algebra.name)))
 def gather_operands(program: Program) -> Iterator[tuple[Node, Any]]:
     """In a tree of one associative, commutative op, constants merge and repeats go."""
-    inner = inner_nodes(
-        program, lambda user, node: user.head.op is node.head.op and user.op in _GATHERED
-    )
+
+    def same_tree(user: Node, node: Node) -> bool:
+        if user.head.op is not node.head.op or node not in user.args[:2]:
+            return False
+        return _is_gathered(op := operator_of(user.head)) and op == operator_of(node.head)
+
+    inner = inner_nodes(program, same_tree)
     for root in program.nodes:
-        if root in inner or root.static or inner.isdisjoint(root.args):
+        if root in inner or inner.isdisjoint(root.args) or root.static:
             continue
-        op, operands = root.op, leaves(root, inner)
+        algebra, operands = algebra_of(operator_of(root.head) or ""), leaves(root, inner)
+        op, like = algebra.name, root.head
         kept = [node for node in operands if node.literal is None or not node.literal.is_small]
         constants = [node.literal for node in operands if node.literal and node.literal.is_small]
-        if op is not arith.muli:
-            kept = [node for node, n in Counter(kept).items() if n % 2 or op is not arith.xori]
+        if algebra.idempotent or algebra.inverse == op:
+            kept = [node for node, n in Counter(kept).items() if n % 2 or algebra.idempotent]
         if len(kept) + bool(constants) == len(operands):
             continue
         try:
             if constants:
-                merged = functools.reduce(functools.partial(_merged, op), constants)
-                kept.append(make(arith.constant, (), root.type, value=merged))
-            yield root, functools.reduce(lambda a, b: make(op, (a, b)), kept) if kept else 0
+                merged = functools.reduce(functools.partial(_merged, op, like), constants)
+                kept.append(constant_for(like, merged))
+            if not kept:
+                yield root, algebra.element("unit", root.type)
+            else:
+                yield root, functools.reduce(lambda a, b: perform(op, like, (a, b)), kept)
         except Unfit:
             continue

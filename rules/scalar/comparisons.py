@@ -8,28 +8,29 @@ from collections.abc import Callable
 from typing import Any
 
 from eqopt.dialects.common.kernels import float_info, limits
-from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.uses import Use
 from eqopt.rules import (
     ANY,
     Law,
     Literal,
     Node,
-    OpClass,
+    Operators,
     Type,
     Var,
     arith,
     computed,
     const,
+    define,
     equal,
     improve,
-    index,
+    role,
     rule,
 )
 
-Compare = OpClass("compare", arith.cmpi, arith.cmpf, index.cmp)
-CompareIntegers = OpClass("compare", arith.cmpi, index.cmp)
-Extend = OpClass("extend", arith.extsi, arith.extui)
-ToFloat = OpClass("to_float", arith.sitofp, arith.uitofp)
+Compare = Operators("compare", "cmpi", "cmpf")
+CompareIntegers = Operators("compare", "cmpi")
+Extend = Operators("extend", "extsi", "extui")
+ToFloat = Operators("to_float", "sitofp", "uitofp")
 
 # A predicate is the set of outcomes for which it holds.
 _ORDERS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -87,23 +88,25 @@ def mirrored_comparison(x: Var, y: Var, p: Var, q: Var) -> Law:
 
 
 @rule
-def compare_constant_last(x: Var, c: Var, p: Var) -> Law:
-    """c < x is x > c, which is the form that the other rules know."""
+def compare_constant_last(x: Var, c: Var, p: Var, q: Var) -> Law:
+    """c < x is x > c, which is the order that the other rules know."""
     return equal(
         Compare(const(c), x, predicate=p),
-        Compare(x, const(c), predicate=mirrored(p, x.type)),
+        Compare(x, const(c), predicate=q),
         ~x.static,
-        backwards=False,
+        define(q, mirrored(p, x.type)),
+        define(p, mirrored(q, x.type)),
     )
 
 
 @rule
-def negated_comparison(x: Var, y: Var, p: Var) -> Law:
+def negated_comparison(x: Var, y: Var, p: Var, q: Var) -> Law:
     """The complement of a predicate is a predicate."""
     return equal(
-        arith.xori(Compare(x, y, predicate=p), 1),
-        Compare(x, y, predicate=negated(p, x.type)),
-        backwards=False,
+        role.noti(Compare(x, y, predicate=p)),
+        Compare(x, y, predicate=q),
+        define(q, negated(p, x.type)),
+        backwards="reusing",
     )
 
 
@@ -138,36 +141,36 @@ def of_bit(predicate: str, c: Literal, x: Node) -> Any:
     holds: Callable[[int, int], bool] = getattr(operator, predicate[-2:])
     sign = 1 if predicate[0] == "u" else -1
     table = [holds(sign * bit, sign * c.unsigned) for bit in (0, 1)]
-    return x if table == [False, True] else arith.xori(x, 1) if table == [True, False] else None
+    return x if table == [False, True] else role.noti(x) if table == [True, False] else None
 
 
 @rule
 def compare_bit(x: Var, c: Var, p: Var) -> Law:
     """A test of one bit against a constant is that bit or its complement."""
-    return equal(arith.cmpi(x, const(c), predicate=p), of_bit(p, c, x))
+    return equal(role.cmpi(x, const(c), predicate=p), of_bit(p, c, x))
 
 
 @computed
-def before_extension(predicate: str, extension: Head) -> str:
+def before_extension(predicate: str, extension: Use) -> str:
     """Zero-extended numbers are not negative, so the signed order is the unsigned one."""
-    return predicate.replace("s", "u") if extension.op is arith.extui else predicate
+    return predicate.replace("s", "u") if extension.operator == "extui" else predicate
 
 
 @rule
 def compare_extensions(x: Var, y: Var, p: Var) -> Law:
     """Extending keeps the order."""
     return improve(
-        arith.cmpi(Extend(x, nneg=ANY), Extend(y, nneg=ANY), predicate=p),
-        arith.cmpi(x, y, predicate=before_extension(p, Extend)),
+        role.cmpi(Extend(x, nneg=ANY), Extend(y, nneg=ANY), predicate=p),
+        role.cmpi(x, y, predicate=before_extension(p, Extend)),
     )
 
 
 @computed
-def narrow_comparison(predicate: str, extension: Head, x: Node, c: Literal) -> Any:
-    signed = extension.op is arith.extsi
+def narrow_comparison(predicate: str, extension: Use, x: Node, c: Literal) -> Any:
+    signed = extension.operator == "extsi"
     low, high = limits(x.type.width, signed)
     if low <= c.scalar <= high:
-        return arith.cmpi(x, c.scalar, predicate=before_extension(predicate, extension))
+        return role.cmpi(x, c.scalar, predicate=before_extension(predicate, extension))
     if predicate[0] != "u":
         return _against_range(predicate, x.type, low, high, c.scalar)
     return None if signed else _against_range(predicate, x.type, low, high, c.unsigned)
@@ -176,85 +179,85 @@ def narrow_comparison(predicate: str, extension: Head, x: Node, c: Literal) -> A
 @rule
 def compare_extension_with_constant(x: Var, c: Var, p: Var) -> Law:
     """A constant either fits the narrow type or is beyond all its values."""
-    return improve(arith.cmpi(Extend(x), const(c), predicate=p), narrow_comparison(p, Extend, x, c))
+    return improve(role.cmpi(Extend(x), const(c), predicate=p), narrow_comparison(p, Extend, x, c))
 
 
 @rule
 def difference_is_zero(x: Var, y: Var, p: Var) -> Law:
     """Two numbers are equal when they do not differ."""
-    difference = OpClass("difference", arith.subi, arith.xori)
+    difference = Operators("difference", "subi", "xori")
     return improve(
-        arith.cmpi(difference(x, y), 0, predicate=p), arith.cmpi(x, y, predicate=p), is_equality(p)
+        role.cmpi(difference(x, y), 0, predicate=p), role.cmpi(x, y, predicate=p), is_equality(p)
     )
 
 
 @rule
 def equal_after_same_step(x: Var, y: Var, z: Var, p: Var) -> Law:
     """A step that can be undone keeps equal numbers equal and others apart."""
-    step = OpClass("step", arith.addi, arith.subi, arith.xori)
+    step = Operators("step", "addi", "subi", "xori")
     return improve(
-        arith.cmpi(step(x, z), step(y, z), predicate=p),
-        arith.cmpi(x, y, predicate=p),
+        role.cmpi(step(x, z), step(y, z), predicate=p),
+        role.cmpi(x, y, predicate=p),
         is_equality(p),
     )
 
 
 @computed
-def against_operand(predicate: str, bound: Head) -> int | None:
+def against_operand(predicate: str, bound: Use) -> int | None:
     signedness, possible = {
-        arith.minsi: ("s", "<="),
-        arith.maxsi: ("s", ">="),
-        arith.minui: ("u", "<="),
-        arith.maxui: ("u", ">="),
-        arith.andi: ("u", "<="),
-        arith.ori: ("u", ">="),
-    }[bound.op]
+        "minsi": ("s", "<="),
+        "maxsi": ("s", ">="),
+        "minui": ("u", "<="),
+        "maxui": ("u", ">="),
+        "andi": ("u", "<="),
+        "ori": ("u", ">="),
+    }[bound.operator]
     return verdict(predicate, bound.type, possible) if predicate[0] == signedness else None
 
 
-Bound = OpClass("bound", arith.minsi, arith.maxsi, arith.minui, arith.maxui, arith.andi, arith.ori)
+Bound = Operators("bound", "minsi", "maxsi", "minui", "maxui", "andi", "ori")
 
 
 @rule
 def compare_bound_with_operand(x: Var, y: Var, p: Var) -> Law:
     """A minimum is at most each operand, and a maximum at least."""
-    return improve(arith.cmpi(Bound(x, y), x, predicate=p), against_operand(p, Bound))
+    return improve(role.cmpi(Bound(x, y), x, predicate=p), against_operand(p, Bound))
 
 
 @rule
 def compare_operand_with_bound(x: Var, y: Var, p: Var) -> Law:
     """Each operand is at least the minimum, and at most the maximum."""
     return improve(
-        arith.cmpi(x, Bound(x, y), predicate=p), against_operand(mirrored(p, x.type), Bound)
+        role.cmpi(x, Bound(x, y), predicate=p), against_operand(mirrored(p, x.type), Bound)
     )
 
 
 @computed
-def combined(logic: Head, compare: Head, p: str, q: str, x: Node, y: Node) -> Any:
-    join = {arith.andi: operator.and_, arith.ori: operator.or_, arith.xori: operator.xor}[logic.op]
+def combined(logic: Use, p: str, q: str, x: Node, y: Node) -> Any:
+    join = {"andi": operator.and_, "ori": operator.or_, "xori": operator.xor}[logic.operator]
     outcomes = join(_outcomes(p, x.type), _outcomes(q, x.type))
     if x.type.is_float:
-        return arith.cmpf(x, y, predicate=_predicate(outcomes, x.type))
+        return role.cmpf(x, y, predicate=_predicate(outcomes, x.type))
     signedness = {predicate[0] for predicate in (p, q) if not is_equality(predicate)}
     if len(signedness) > 1:
         return None
     if len(outcomes) in (0, 3):
         return int(bool(outcomes))
-    return compare.op(x, y, predicate=_predicate(outcomes, x.type, "".join(signedness)))
+    return role.cmpi(x, y, predicate=_predicate(outcomes, x.type, "".join(signedness)))
 
 
 @rule
 def merge_comparisons(x: Var, y: Var, p: Var, q: Var) -> Law:
     """Two tests of the same pair are one test: (x < y) | (x == y) is x <= y."""
-    logic = OpClass("logic", arith.andi, arith.ori, arith.xori)
+    logic = Operators("logic", "andi", "ori", "xori")
     return improve(
         logic(Compare(x, y, predicate=p), Compare(x, y, predicate=q)),
-        combined(logic, Compare, p, q, x, y),
+        combined(logic, p, q, x, y),
     )
 
 
 @computed
-def float_verdict(compare: Head, c: Literal | None = None, same: bool = False) -> int | None:
+def float_verdict(compare: Use, c: Literal | None = None, same: bool = False) -> int | None:
     possible = "=?" if same else "<=>?"
     if c is not None and not math.isfinite(c.scalar):
         possible = "?" if math.isnan(c.scalar) else "<=?" if c.scalar > 0 else ">=?"
@@ -263,7 +266,7 @@ def float_verdict(compare: Head, c: Literal | None = None, same: bool = False) -
     return verdict(compare["predicate"], compare.inputs[0], possible)
 
 
-CompareFloats = OpClass("compare", arith.cmpf)
+CompareFloats = Operators("compare", "cmpf")
 
 
 @rule
@@ -285,15 +288,15 @@ def compare_with_non_finite(x: Var, c: Var) -> Law:
 
 
 @computed
-def converts_exactly(conversion: Head) -> bool:
+def converts_exactly(conversion: Use) -> bool:
     """Whether the float type holds every integer that `sitofp` or `uitofp` may be given."""
-    digits = conversion.inputs[0].width - (conversion.op is arith.sitofp)
+    digits = conversion.inputs[0].width - (conversion.operator == "sitofp")
     return digits <= float_info(conversion.type).nmant + 1
 
 
 @computed
-def integer_comparison(predicate: str, conversion: Head, x: Node, c: Literal) -> Any:
-    signed, number = conversion.op is arith.sitofp, c.scalar
+def integer_comparison(predicate: str, conversion: Use, x: Node, c: Literal) -> Any:
+    signed, number = conversion.operator == "sitofp", c.scalar
     low, high = limits(x.type.width, signed)
     info = float_info(c.type)
     # Rounding keeps the order, and keeps apart all integers up to the constant's size.
@@ -308,13 +311,13 @@ def integer_comparison(predicate: str, conversion: Head, x: Node, c: Literal) ->
     if len(outcomes) in (0, 3):
         return int(bool(outcomes))
     predicate = _predicate(outcomes, x.type, "s" if signed else "u")
-    return arith.cmpi(x, math.floor(number), predicate=predicate)
+    return role.cmpi(x, math.floor(number), predicate=predicate)
 
 
 @rule
 def compare_converted_integer(x: Var, c: Var, p: Var) -> Law:
     """An integer is below 3.2 when it is at most 3."""
     return improve(
-        arith.cmpf(ToFloat(x), const(c), predicate=p, fastmath=ANY),
+        role.cmpf(ToFloat(x), const(c), predicate=p, fastmath=ANY),
         integer_comparison(p, ToFloat, x, c),
     )

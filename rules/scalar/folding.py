@@ -8,9 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from eqopt.egraph.terms.index_width import NARROWEST_INDEX, is_of_any_width
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.ops import RESULT, Op, always, never
-from eqopt.egraph.terms.types import erases, results_of, vector_of
+from eqopt.egraph.terms.roles import (
+    Broadcast,
+    Reshape,
+    Reverse,
+    Slice,
+    Transpose,
+    may_play,
+    role_of,
+)
+from eqopt.egraph.terms.types import erases, results_of, scalar, vector_of
 from eqopt.egraph.terms.values import SMALL, Undefined, Value
 from eqopt.rules import (
     Law,
@@ -48,6 +58,19 @@ Strict = OpClass("strict", lambda op: "strict" in op.traits and op.lanes)
 Commuting = OpClass("commuting", lambda op: op.commutes is not never)
 
 
+def rearranges(op: Op) -> bool:
+    """Whether the op's result may be its one operand's elements in another layout."""
+    return bool(op.traits & {"reshape", "regroup", "transpose"}) or any(
+        may_play(op, kind) for kind in (Reshape, Transpose)
+    )
+
+
+def _only_picks(head: Head) -> bool:
+    """Whether every element of the result is one of the first operand's."""
+    kinds = (Reshape, Transpose, Broadcast, Slice, Reverse)
+    return bool(head.op.traits & _REARRANGING) or any(role_of(head, kind) for kind in kinds)
+
+
 class Poison(Unfit):
     """The result is poison in every lane."""
 
@@ -60,10 +83,12 @@ def fold(head: Head, operands: Sequence[Literal], part: int | None = None) -> Li
     type_ = head.type if part is None else head.type.parts[part]
     if not operands or not all(c.is_small and c.type is t for c, t in zip(operands, head.inputs)):
         raise Unfit("not small constants")
+    if is_of_any_width(head.op):
+        return _fold_at_both_widths(head, operands)
     lanes = len(operands) if "paired" in head.op.traits else head.op.lanes
     if lanes and type_.is_shaped and all(c.is_splat for c in operands[:lanes]):
         return _fold_one_lane(head, operands, lanes, part)
-    if len(operands) == 1 and operands[0].is_splat and head.op.traits & _REARRANGING:
+    if len(operands) == 1 and operands[0].is_splat and _only_picks(head):
         if "cast" in head.op.traits or not (type_.is_static and operands[0].type.is_static):
             raise Unfit("its size is checked at run time")
         return Literal.of(type_, operands[0].data)
@@ -74,6 +99,23 @@ def fold(head: Head, operands: Sequence[Literal], part: int | None = None) -> Li
     if not literal.is_small:
         raise Unfit("too large")
     return literal
+
+
+def _fold_at_both_widths(head: Head, operands: Sequence[Literal]) -> Literal:
+    """The wide value, if the narrow one is its low bits."""
+
+    def narrow(type_: Type) -> Type:
+        return scalar(f"i{NARROWEST_INDEX}") if type_.is_index else type_
+
+    twin = Head.of(head.op, tuple(map(narrow, head.inputs)), head.attrs, narrow(head.type))
+    try:
+        wide = _evaluate(head, operands)
+        low = _evaluate(twin, [Literal.of(narrow(c.type), c.scalar) for c in operands])
+    except Poison:
+        raise Unfit("it is poison at one width or both") from None
+    if low is not Literal.of(twin.type, wide.scalar):
+        raise Unfit("the value depends on the width of `index`")
+    return wide
 
 
 def _only_moves(op: Op) -> bool:
@@ -160,9 +202,7 @@ def _specified(head: Head) -> bool:
 @rule
 def fold_constants(cs: Var) -> Law:
     """An op on constants is its value, where every implementation agrees on that."""
-    return equal(
-        Foldable(*each(const(cs), cs)), _folded(Foldable, cs), _specified(Foldable), backwards=False
-    )
+    return equal(Foldable(*each(const(cs), cs)), _folded(Foldable, cs), _specified(Foldable))
 
 
 @rule
@@ -172,7 +212,6 @@ def fold_paired_constants(cs: Var, i: Var) -> Law:
         Paired(*each(const(cs), cs)).result(i),
         _folded(Paired, cs, i),
         _specified(Paired),
-        backwards=False,
     )
 
 
@@ -230,6 +269,8 @@ def _fold_weights(program: Program, allowed: Callable[[Head], bool]) -> Iterator
     folded: dict[Node, Literal] = {}
     for node in program.nodes:
         head = node.head
+        if is_of_any_width(node.op):
+            continue
         if not (node.args and node.op in Foldable and all(arg in known for arg in node.args)):
             continue
         operands = [known[arg] for arg in node.args]

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from eqopt.dialects.common.kernels import doubles, float_info
-from eqopt.egraph.terms.nodes import make
+from eqopt.egraph.terms.uses import perform, use_of
 from eqopt.rules import (
     Law,
     Literal,
     Node,
-    OpClass,
+    Operators,
     Program,
     Type,
     Unfit,
@@ -23,16 +23,19 @@ from eqopt.rules import (
     computed,
     const,
     improve,
-    math,
     normal_form,
+    role,
     rule,
 )
-from eqopt.rules.scalar.chains import constant_runs, inner_nodes
-from eqopt.rules.scalar.floats import Divide, Multiply, Power, flagged
+from eqopt.rules.scalar.chains import constant_runs
+from eqopt.rules.scalar.flags import flagged
+from eqopt.rules.scalar.floats import Divide
+from eqopt.rules.scalar.trees import constant_for, inner_nodes, operator_of
 
 _HIGHEST_DEGREE = 16
 _MOST_FACTORED_TERMS = 64  # factoring takes quadratic time
-_SUMS = (arith.addf, arith.subf, arith.negf)
+_SUMS = ("addf", "subf", "negf")
+_POWERS = ("powf", "fpowi")
 
 
 def _is_ordinary(number: float, type_: Type) -> bool:
@@ -56,14 +59,13 @@ def divide_by_reciprocal(x: Var, c: Var, f: Var) -> Law:
     """`arcp` allows a division to be a multiplication by the reciprocal."""
     return improve(
         Divide(x, const(c), fastmath=f, rounding=None),
-        arith.mulf(x, reciprocal(c), fastmath=computed(_harmless)(f)),
+        role.mulf(x, reciprocal(c), fastmath=computed(_harmless)(f)),
         flagged(Divide, "arcp"),
     )
 
 
 def _reassociates(node: Node) -> bool:
-    is_plain = node.op in (arith.addf, arith.mulf) and node.attrs["rounding"] is None
-    return is_plain and flagged(node.head, "reassoc")
+    return operator_of(node.head) in ("addf", "mulf") and flagged(use_of(node.head), "reassoc")
 
 
 @normal_form(arith.addf, arith.mulf)
@@ -93,18 +95,17 @@ def _product(node: Node, terms: dict[Node, _Term]) -> _Term | None:
         number = _number(x)
         return terms.get(x, _Term(1.0, (x,))) if number is None else _Term(number, ())
 
-    if node.attrs.get("rounding") is not None:
-        return None
-    if node.op is arith.mulf:
-        (a, xs), (b, ys) = map(term, node.args)
+    op = operator_of(node.head)
+    if op == "mulf":
+        (a, xs), (b, ys) = map(term, node.args[:2])
         found = _Term(a * b, xs + ys)
-    elif node.op is arith.negf and node.args[0].op not in _SUMS:
+    elif op == "negf" and operator_of(node.args[0].head) not in _SUMS:
         a, xs = term(node.args[0])
         found = _Term(-a, xs)
-    elif node.op is arith.divf and (divisor := _number(node.args[1])):
+    elif op == "divf" and (divisor := _number(node.args[1])):
         a, xs = term(node.args[0])
         found = _Term(a / divisor, xs)
-    elif node.op in Power and (power := _number(node.args[1])) in range(2, _HIGHEST_DEGREE + 1):
+    elif op in _POWERS and (power := _number(node.args[1])) in range(2, _HIGHEST_DEGREE + 1):
         a, xs = term(node.args[0])
         found = _Term(real.prod([a] * int(power or 0)), xs * int(power or 0))
     else:
@@ -117,19 +118,19 @@ class _Writer:
     """Writes sums of terms with few operations."""
 
     def __init__(self, root: Node) -> None:
-        self.type, self.flags = root.type, _harmless(root.attrs["fastmath"])
+        self.like, self.flags = root.head, _harmless(root.attrs.get("fastmath", ()))
         self.made: dict[tuple[Any, ...], Node] = {}
 
-    def op(self, op: Any, *args: Node) -> Node:
+    def op(self, op: str, *args: Node) -> Node:
         if (op, *args) not in self.made:
-            self.made[op, *args] = make(op, args, fastmath=self.flags)
+            self.made[op, *args] = perform(op, self.like, args, fastmath=self.flags)
         return self.made[op, *args]
 
     def constant(self, number: float) -> Node:
-        if number and not _is_ordinary(number, self.type):
+        if number and not _is_ordinary(number, self.like.type):
             raise Unfit("the constant would lose its precision")
         if (number,) not in self.made:
-            self.made[number,] = make(arith.constant, value=Literal.of(self.type, number))
+            self.made[number,] = constant_for(self.like, number)
         return self.made[number,]
 
     def product(self, factors: tuple[Node, ...]) -> Node:
@@ -138,8 +139,8 @@ class _Writer:
         parts = [factor for factor, count in counts.items() if count % 2]
         if root := tuple(factor for factor, n in counts.items() for _ in range(n // 2)):
             half = self.product(root)
-            parts.append(self.op(arith.mulf, half, half))
-        return functools.reduce(lambda a, b: self.op(arith.mulf, a, b), parts)
+            parts.append(self.op("mulf", half, half))
+        return functools.reduce(lambda a, b: self.op("mulf", a, b), parts)
 
     def total(self, terms: list[_Term]) -> Node:
         """Horner's scheme, for any number of variables: take out the commonest factor."""
@@ -159,13 +160,13 @@ class _Writer:
             terms = [term for term in terms if common not in term.factors]
             negative = all(k < 0 for k, _ in quotients)
             quotients = [_Term(-k if negative else k, xs) for k, xs in quotients]
-            parts.append((negative, self.op(arith.mulf, self.total(quotients), common)))
+            parts.append((negative, self.op("mulf", self.total(quotients), common)))
         parts += [(k < 0, self.product(xs)) if xs else (False, self.constant(k)) for k, xs in terms]
         parts.sort(key=lambda part: part[0])
         negative, total = parts[0] if parts else (False, self.constant(0.0))
         for subtract, part in parts[1:]:
-            total = self.op(arith.addf if subtract == negative else arith.subf, total, part)
-        return self.op(arith.negf, total) if negative else total
+            total = self.op("addf" if subtract == negative else "subf", total, part)
+        return self.op("negf", total) if negative else total
 
 
 def _without(factors: tuple[Node, ...], one: Node) -> tuple[Node, ...]:
@@ -180,8 +181,9 @@ def _collect(root: Node, products: dict[Node, _Term], inner: set[Node]) -> list[
     while stack:
         node, sign = stack.pop()
         if node not in products and (node is root or node in inner):
-            last = sign if node.op is arith.addf else -sign
-            stack += [(node.args[-1], last), *((arg, sign) for arg in node.args[:-1])]
+            op = operator_of(node.head)
+            signs = (-sign,) if op == "negf" else (sign, sign if op == "addf" else -sign)
+            stack += reversed(list(zip(node.args, signs)))
             continue
         number = _number(node)
         k, xs = products.get(node, _Term(1.0, (node,))) if number is None else _Term(number, ())
@@ -202,7 +204,7 @@ def _work(root: Node, atoms: set[Node], most: float) -> int:
     return work
 
 
-@normal_form(*_SUMS, arith.mulf, arith.divf, Power, pack="fast-math")
+@normal_form(Operators("polynomial", *_SUMS, "mulf", "divf", *_POWERS), pack="fast-math")
 def horner_form(program: Program) -> Iterator[tuple[Node, Any]]:
     """Over the reals, powers are products, like terms merge, and common factors come out."""
     products: dict[Node, _Term] = {}
@@ -211,7 +213,7 @@ def horner_form(program: Program) -> Iterator[tuple[Node, Any]]:
         try:
             if node.args and node.type.is_float and (term := _product(node, products)):
                 products[node] = term
-            elif node.op in _SUMS and node.attrs.get("rounding") is None:
+            elif operator_of(node.head) in _SUMS:
                 sums.add(node)
         except Unfit:  # a format that numpy lacks
             continue
@@ -226,6 +228,9 @@ def horner_form(program: Program) -> Iterator[tuple[Node, Any]]:
         ):
             continue
         terms = _collect(root, products, inner)
+        if not any(term.factors for term in terms):
+            yield root, float(sum(term.coefficient for term in terms))
+            continue
         try:
             better = _Writer(root).total(terms)
         except Unfit:  # no constant has a dynamic shape
@@ -234,68 +239,3 @@ def horner_form(program: Program) -> Iterator[tuple[Node, Any]]:
         work = _work(better, atoms, real.inf)
         if work < _work(root, atoms, work):
             yield root, better
-
-
-Exp = OpClass("exp", math.exp, math.exp2)
-Sqrt = OpClass("sqrt", math.sqrt)
-
-
-@rule(pack="fast-math")
-def power_to_root(x: Var) -> Law:
-    """They differ only at -0.0 and minus infinity."""
-    return improve(Power(x, 0.5), math.sqrt(x))
-
-
-@rule(pack="fast-math")
-def power_to_inverse_root(x: Var) -> Law:
-    """They differ only at -0.0 and minus infinity."""
-    return improve(Power(x, -0.5), math.rsqrt(x))
-
-
-@rule(pack="fast-math")
-def power_to_reciprocal(x: Var, c: Var) -> Law:
-    """The power -1 is the reciprocal."""
-    return improve(Power(x, const(c)), arith.divf(1.0, x), c.scalar == -1)
-
-
-@rule(pack="fast-math")
-def divide_by_root(x: Var, y: Var) -> Law:
-    """One inverse root is cheaper than a root and a division."""
-    return improve(Divide(x, Sqrt(y), rounding=None), arith.mulf(x, math.rsqrt(y)))
-
-
-@rule(pack="fast-math")
-def square_of_root(x: Var) -> Law:
-    """True of every real that has a root."""
-    return improve(Multiply(Sqrt(x), Sqrt(x)), x)
-
-
-@rule(pack="fast-math")
-def root_of_square(x: Var) -> Law:
-    """True unless the square overflows or underflows."""
-    return improve(Sqrt(Multiply(x, x)), math.absf(x))
-
-
-@rule(pack="fast-math")
-def product_of_exponentials(x: Var, y: Var) -> Law:
-    """Exponents add."""
-    return improve(Multiply(Exp(x), Exp(y)), Exp(arith.addf(x, y)))
-
-
-@rule(pack="fast-math")
-def logarithm_of_exponential(x: Var) -> Law:
-    """True unless the exponential overflows or underflows."""
-    return improve(OpClass("log", math.log)(OpClass("exp", math.exp)(x)), x)
-
-
-@rule(pack="fast-math")
-def common_denominator(x: Var, y: Var, z: Var) -> Law:
-    """Division distributes over sums and differences."""
-    op = OpClass("op", arith.addf, arith.subf)
-    return improve(op(Divide(x, z), Divide(y, z)), arith.divf(op(x, y, fastmath=()), z))
-
-
-@rule(pack="fast-math")
-def cancel_divisor(x: Var, y: Var) -> Law:
-    """True of all reals but a zero divisor."""
-    return improve(Divide(Multiply(x, y), y), x)

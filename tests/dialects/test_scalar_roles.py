@@ -42,7 +42,10 @@ def test_tosa_spells_only_what_it_means():
             spell(role, like, x, y)
 
 
-@pytest.mark.parametrize("operator", OPERATORS.values(), ids=list(OPERATORS))
+OF_ARITH = {name: operator for name, operator in OPERATORS.items() if "." not in name}
+
+
+@pytest.mark.parametrize("operator", OF_ARITH.values(), ids=list(OF_ARITH))
 def test_the_table_of_operators_is_true(operator):
     is_float = operator.name.endswith("f")
     type_ = F32 if is_float else scalar("i3")

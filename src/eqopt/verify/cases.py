@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations, product
@@ -14,6 +15,7 @@ from eqopt.dialects.common.numeric import FAST
 from eqopt.egraph.language.binding import NUMBER, Env, bind
 from eqopt.egraph.language.laws import Direction, Records
 from eqopt.egraph.language.patterns import (
+    ANY,
     CONSTANT,
     Call,
     Each,
@@ -21,15 +23,17 @@ from eqopt.egraph.language.patterns import (
     Pattern,
     Star,
     Var,
+    is_symbolic,
     key_of,
     pieces,
 )
+from eqopt.egraph.language.role_patterns import OneOperator, Operators, may_hold
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import RESULT, Op
 from eqopt.egraph.terms.types import BF16, F16, F32, F64, I1, I8, I32, I64, INDEX, Type, tensor_of
 from eqopt.egraph.terms.values import Literal
 from eqopt.verify.smt import has_meaning
-from eqopt.verify.workshop import MISFITS, Workshop
+from eqopt.verify.workshop import MISFITS, Workshop, dialect_of
 
 INTEGERS = (I1, I8, I32, I64, INDEX)
 FLOATS = (F16, BF16, F32, F64)
@@ -44,6 +48,9 @@ _DOMAINS: dict[str, Sequence[Any]] = {
     "predicate": PREDICATES,
     **dict.fromkeys(("exact", "nneg", "round", "input_unsigned"), (False, True)),
 }
+
+_ABOVE = "%%above"  # the ops that are being tried for the classes
+_SPECIAL_FLOATS = (0.0, -0.0, 1.0, math.inf, -math.inf, math.nan)
 
 
 class Endless(Exception):
@@ -90,6 +97,17 @@ def _read_by_python(direction: Direction) -> set[str]:
     }
 
 
+def _special_constants(direction: Direction) -> set[str]:
+    """The constants that a guard holds to be an operator's unit or absorbing element."""
+    guards = [guard for guard in direction.guards if isinstance(guard, Call)]
+    return {key_of(g._args[-1]) for g in guards if g._function.__name__ == "is_special"}
+
+
+def _special_numbers(type_: Type) -> Sequence[Any]:
+    least = -1 << type_.width - 1
+    return _SPECIAL_FLOATS if type_.is_float else (0, 1, -1, least, ~least)
+
+
 class Cases:
     """Iterates over the roots of all cases. Raises `Endless` if they cannot be listed.
 
@@ -100,7 +118,8 @@ class Cases:
         self.direction, self.records, self.elements = direction, records, elements
         self.shop = Workshop(records)
         self.types = elements
-        read = _read_by_python(direction)
+        self.special = _special_constants(direction)
+        read = _read_by_python(direction) - self.special
         for part in pieces(direction.sources, into_calls=False):
             if isinstance(part, (Star, Each)):
                 raise Endless("a run of operands")
@@ -120,7 +139,12 @@ class Cases:
                 raise Endless("a constant that the rule computes on")
 
     def _members(self, ops: Op | OpClass) -> list[Op]:
-        return [ops] if isinstance(ops, Op) else [op for op in self.records.values() if op in ops]
+        if isinstance(ops, Op):
+            return [ops]
+        members = [op for op in self.records.values() if op in ops]
+        if isinstance(ops, Operators):  # an operator is defined by the op that it is named after
+            members = [op for op in members if dialect_of(op) in ("arith", "math")]
+        return members
 
     def __iter__(self) -> Iterator[list[Node]]:
         sources = self.direction.sources
@@ -168,6 +192,12 @@ class Cases:
         for candidate in [type_] if type_ else self.types:
             if isinstance(value, NUMBER) and isinstance(value, float) != candidate.is_float:
                 continue
+            if isinstance(value, Var) and value._name in self.special:
+                literals = dict.fromkeys(
+                    Literal.of(candidate, n) for n in _special_numbers(candidate)
+                )
+                yield from (self.shop.constant(literal, user) for literal in literals)
+                continue
             if isinstance(value, NUMBER):
                 literal = Literal.of(candidate, value)
             else:
@@ -188,6 +218,11 @@ class Cases:
     ) -> Iterator[tuple[Node, Env]]:
         chosen = env.get(key_of(item.op)) if isinstance(item.op, OpClass) else None
         for op in [chosen.head.op] if chosen else self._members(item.op):
+            if isinstance(item.op, Operators):
+                above = {**env.get(_ABOVE, {}), key_of(item.op): op}
+                if not may_hold(self.direction.guards, above):
+                    continue
+                env = {**env, _ABOVE: above}
             if isinstance(item.op, OpClass) and item.op.lanes and op.name == "tosa.table":
                 raise Endless("a table")
             for inputs, result in _typings(op, len(item.operands), self.types):
@@ -203,11 +238,15 @@ class Cases:
         domains = []
         for name in names:
             wanted = item.attrs.get(name)
-            if name not in item.attrs and isinstance(item.op, Op) and name in op.all_defaults:
+            if (
+                name not in item.attrs
+                and isinstance(item.op, Op | OneOperator)
+                and name in op.all_defaults
+            ):
                 domains.append([op.all_defaults[name]])
             elif isinstance(wanted, Var) and wanted._name in env:
                 domains.append([env[wanted._name]])
-            elif isinstance(wanted, (str, int)):
+            elif name in item.attrs and wanted is not ANY and not is_symbolic(wanted):
                 domains.append([wanted])
             else:
                 domains.append(list(_domain(op, name)))

@@ -56,6 +56,7 @@ _RARE_ELEMENTS = tuple(
 _EXTENTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 6)
 _CONTAINERS = {
     "tosa": ("tensor",),
+    "stablehlo": ("tensor",),
     "linalg": ("tensor",),
     "tensor": ("tensor",) * 5 + ("scalar",),
     "vector": ("vector",) * 5 + ("scalar",),

@@ -6,10 +6,11 @@ import operator
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from random import Random
 from typing import Any
 
 from eqopt.egraph.language.binding import NUMBER, Builder, Chosen, Env, bind
-from eqopt.egraph.language.laws import Direction, Records
+from eqopt.egraph.language.laws import Direction, Records, RuleInstance
 from eqopt.egraph.language.patterns import (
     ANY,
     CONSTANT,
@@ -23,9 +24,13 @@ from eqopt.egraph.language.patterns import (
     key_of,
     pieces,
 )
-from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.language.role_patterns import OneOperator, Operators, may_hold
+from eqopt.egraph.terms.elementwise import attributes_for, operators_of
+from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import RESULT, Op
+from eqopt.egraph.terms.roles import Elementwise
 from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit, scalar
+from eqopt.egraph.terms.uses import FLAGS, use_of
 from eqopt.egraph.terms.values import Literal, Undefined
 from eqopt.verify.draws import parse_type, random_type, reworded
 from eqopt.verify.tape import Tape
@@ -57,7 +62,14 @@ class Instantiator:
         if isinstance(ops, Op):
             return [ops]
         listed = [member for member in ops.members if isinstance(member, Op)]
-        return [op for op in dict.fromkeys([*self.records.values(), *listed]) if op in ops]
+        members = [op for op in dict.fromkeys([*self.records.values(), *listed]) if op in ops]
+        rule = self.direction.rule
+        if isinstance(rule, RuleInstance) and rule.dialect:
+            members = [op for op in members if dialect_of(op) == rule.dialect]
+        if isinstance(rule, RuleInstance) and ops is self.direction.sources[0].op:
+            wanted = set(rule.operators)
+            members = [op for op in members if not wanted or wanted & operators_of(op)]
+        return members
 
     def draw(self, tape: Tape, hint: Type | None = None) -> list[Node] | None:
         """One node for each source, or None if this tape leads to no valid term."""
@@ -65,6 +77,11 @@ class Instantiator:
             return _Draft(self, tape).roots(hint)
         except Unfit:
             return None
+
+
+def _performs(ops: Operators, head: Head) -> bool:
+    use = use_of(head)
+    return use is not None and ops.admits(use.operator)
 
 
 def _formulas(direction: Direction) -> dict[str, Any]:
@@ -95,17 +112,34 @@ class _Draft:
         }
 
     def roots(self, hint: Type | None) -> list[Node]:
+        # The root's operator comes first, since fewer dialects have it than have some operand's.
+        for part in reversed(self.plan.patterns):
+            if isinstance(part.op, Operators):
+                self._op(part)
         dialects = [dialect_of(self._op(part)) for part in self.plan.patterns]
         rng = self.tape.turn_to("type")
         special = [name for name in dialects if name not in ("arith", "math", "ub")]
-        hint = hint or random_type(rng, special[0] if special else "")
+        hint = hint or self._first_type(rng, special[0] if special else "")
         first, *others = self.plan.direction.sources
         root = self._term(first, hint, (0,), None, False)
-        same_type = not self.plan.direction.rule.law.creates
+        same_type = not self.plan.direction.law.creates
         return [root] + [
             self._term(other, root.type, (at,), root.op, same_type)
             for at, other in enumerate(others, 1)
         ]
+
+    def _first_type(self, rng: Random, dialect: str) -> Type:
+        """One op may perform several operators, and the type of its operands tells which."""
+        type_, innermost = random_type(rng, dialect), self.plan.patterns[:1]
+        for pattern in innermost * 2 * _SAMPLES:
+            op = self._op(pattern)
+            if not isinstance(pattern.op, Operators) or len(operators_of(op)) == 1:
+                break
+            signature = sampled(rng, op, type_)
+            if signature and _performs(pattern.op, Head.of(op, *signature)):
+                return signature[0][-1]
+            type_ = random_type(rng, dialect)
+        return type_
 
     def _op(self, pattern: Pattern) -> Op:
         ops = pattern.op
@@ -119,9 +153,21 @@ class _Draft:
             kindred = [op for op in members if dialect_of(op) in dialects]
             if not members:
                 raise Unfit(f"the class {ops} is empty")
-            drawn = rng.choice(kindred if rng.random() < 0.5 and kindred else members)
+            loyalty = 0.5
+            if isinstance(ops, Operators):
+                loyalty = 0.98
+                dialects |= {"arith", "math"} if dialects & {"arith", "math", "index"} else set()
+                kindred = [op for op in members if dialect_of(op) in dialects]
+                kindred = self._related(ops, kindred)
+            drawn = rng.choice(kindred if rng.random() < loyalty and kindred else members)
             self.ops[ops.name] = self.given.get(ops.name, drawn)
         return self.ops[ops.name]
+
+    def _related(self, ops: OpClass, members: list[Op]) -> list[Op]:
+        """Those that the guards on ops alone let stand beside the ops chosen so far."""
+        chosen = {f"%{name}": op for name, op in self.ops.items()}
+        guards = self.plan.direction.guards
+        return [op for op in members if may_hold(guards, {**chosen, key_of(ops): op})]
 
     def _known(self, item: Any) -> Any:
         """What an attribute or type must be, if what is bound so far tells."""
@@ -220,7 +266,7 @@ class _Draft:
                 args.append(lead)
             elif at < len(items):
                 args.append(self._operand(items[at], row, input_, (*place, at, row), op, True))
-            elif chosen := self._chosen(pattern):
+            elif (chosen := self._chosen(pattern)) and chosen.operands:
                 args.append(chosen.operands[row])
             else:
                 args.append(self._leaf(input_, (*place, at, row)))
@@ -287,6 +333,9 @@ class _Draft:
                 attrs.get(name, value) == value or value == op.all_defaults.get(name, _OPEN)
                 for name, value in self._settled(pattern, {}).items()
             )
+            if isinstance(pattern.op, Operators):
+                fits &= _performs(pattern.op, Head.of(op, *signature))
+                agrees = True
             score = 4 * fits + 2 * (wish in (None, result)) + agrees
             if score > best_score:
                 best, best_score = (slots, *signature), score
@@ -301,8 +350,8 @@ class _Draft:
     ) -> list[tuple[int, int]] | None:
         """For each operand, which item of the pattern it belongs to, and its row in a run."""
         items, carried = pattern.operands, 0
-        if isinstance(pattern.op, OpClass) and pattern.op.lanes:
-            carried = max(0, count - self._op(pattern).lanes)
+        if isinstance(pattern.op, OpClass):
+            carried = len(pattern.op.spare(pattern, self._op(pattern), count))
         lengths, free = [], []
         for at, item in enumerate(items):
             run = None
@@ -321,9 +370,22 @@ class _Draft:
 
     def _settled(self, pattern: Pattern, attrs: Mapping[str, Any]) -> dict[str, Any]:
         """The attributes, overridden by all that the pattern and earlier parts fix."""
+        if not isinstance(pattern.op, Operators):
+            return self._with_fixed(pattern, attrs)
+        op, wanted = self._op(pattern), self._with_fixed(pattern, {})
+        if "predicate" in wanted:
+            role = Elementwise("", wanted.pop("predicate"))
+            wanted.update(attributes_for(op, role))
+        # A flag that picks the operator, as TOSA's `nan_mode` does, stays as it was drawn.
+        own = {k: v for k, v in wanted.items() if k in op.attrs and k != "nan_mode"}
+        return {**attrs, **own}
+
+    def _with_fixed(self, pattern: Pattern, attrs: Mapping[str, Any]) -> dict[str, Any]:
         settled = dict(attrs)
         if isinstance(pattern.op, Op):
             fixed = pattern.op.all_defaults
+        elif isinstance(pattern.op, OneOperator):
+            fixed = FLAGS
         else:
             fixed = chosen.attrs if (chosen := self._chosen(pattern)) else {}
         settled.update({name: fixed[name] for name in fixed if name not in pattern.attrs})

@@ -61,7 +61,7 @@ class Prover:
 
     def _cases(self, rule: Rule, records: Records, elements: tuple[Type, ...]) -> list[Instance]:
         found = []
-        for direction in rule.directions:
+        for direction in rule.whole_law:
             most = int(_MOST_CASES * self.effort)
             cases = list(islice(Cases(direction, records, elements), most + 1))
             if len(cases) > most:

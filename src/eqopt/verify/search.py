@@ -54,11 +54,11 @@ def leaves_of(*roots: Node) -> list[Node]:
 
 def instances_of(direction: Direction, roots: Sequence[Node], records: Records) -> list[Instance]:
     """As the engine does, take an `equal` that drops an operand for an `improve`."""
-    operands, is_equal = set(leaves_of(roots[0])), direction.rule.verb == "equal"
+    results = [result for result in direction.apply(roots, records) if result is not roots[0]]
+    operands, is_equal = set(leaves_of(roots[0])), bool(results) and direction.equates(roots[0])
     return [
         Instance(roots[0], result, is_equal and set(leaves_of(result)) == operands)
-        for result in direction.apply(roots, records)
-        if result is not roots[0]
+        for result in results
     ]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from eqopt.dialects import records
@@ -13,12 +13,14 @@ from eqopt.egraph.language.laws import (
     Direction,
     NormalForm,
     Rule,
+    RuleInstance,
     RuleWarning,
 )
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import postorder
 from eqopt.egraph.terms.own_ops import OwnOp
 from eqopt.own.lint import ops_in
+from eqopt.verify.backwards import holds_backwards, is_plain
 from eqopt.verify.listing import listed
 from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round
@@ -31,6 +33,7 @@ _PATIENCE = 60
 _MOST_ATTEMPTS = 800
 _MOST_ATTEMPTS_IN_VAIN = 6000
 _LAWS_IN_A_NORMAL_FORM = 3
+_SHARE_FOR_AN_INSTANCE = 0.2  # its laws are examined in full under their own names
 
 _STYLES = ("tame", "edge", "poison")
 
@@ -41,6 +44,8 @@ class Verdict:
     status: str  # "proved", "tested", "unchecked" or "FAILED"
     note: str
     details: str = ""
+    could_be_equal: bool = False
+    """It is an `improve` that also holds backwards and drops no operand."""
 
     @property
     def failed(self) -> bool:
@@ -67,16 +72,42 @@ def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0, prove: bool = True
 class _Examination:
     def __init__(self, rule: AnyRule, rng: Random, effort: float, prove: bool) -> None:
         self.rule, self.rng, self.effort = rule, rng, effort
+        self.share = _SHARE_FOR_AN_INSTANCE if isinstance(rule, RuleInstance) else 1
         self.prove = prove and rule.pack not in ROUNDING_PACKS
         self.subjects: tuple[Direction | NormalForm, ...] = (
-            rule.directions if isinstance(rule, Rule) else (rule,)
+            rule.whole_law if isinstance(rule, Rule) else (rule,)
         )
+        self.share *= 2 / max(2, len(self.subjects))
         self.searches = [Search(subject, records(), rng) for subject in self.subjects]
         self.fired = [0] * len(self.subjects)
         self.passed: list[list[Instance]] = [[] for _ in self.subjects]
         self.needed_tolerance = False
 
     def verdict(self) -> Verdict:
+        verdict = self._examined()
+        return (
+            verdict if verdict.failed else replace(verdict, could_be_equal=self._could_be_equal())
+        )
+
+    def _could_be_equal(self) -> bool:
+        rule = self.rule
+        if type(rule) is not Rule or rule.verb == "equal" or rule.pack in ROUNDING_PACKS:
+            return False
+        cases = [case for cases in self.passed for case in cases]
+        if rule.directions[0].over_roles:
+            cases = [case for case in cases if is_plain(case)]
+        if not holds_backwards(cases, self.rng):
+            return False
+        if self.prove:  # z3 finds the rare input on which only the first side overflows
+            from eqopt.verify.proofs import Prover
+
+            try:
+                Prover(rule.pack, self.effort).count_proved(replace(c, unions=True) for c in cases)
+            except Counterexample:
+                return False
+        return True
+
+    def _examined(self) -> Verdict:
         for side, search in enumerate(self.searches):
             while not self._is_done(side):
                 for instance in search.step():
@@ -87,8 +118,10 @@ class _Examination:
             cause = "could be evaluated" if any(self.fired) else "made it fire; give it an example"
             return Verdict(name, "FAILED", f"no instance {cause}")
         note = f"{count} instance{'s' * (count != 1)}"
-        if not all(self.passed):
-            note += f", none {'backwards' if self.passed[0] else 'forwards'}"
+        for backward, word in ((False, "forwards"), (True, "backwards")):
+            sides = self._sides(backward)
+            if sides and not any(self.passed[side] for side in sides):
+                note += f", none {word}"
         if self.needed_tolerance:
             return Verdict(name, "tested", f"{note}, up to rounding")
         return self._with_proofs(note) if self.prove else Verdict(name, "tested", note)
@@ -97,6 +130,9 @@ class _Examination:
         from eqopt.verify.proofs import Prover
 
         rule, prover = self.rule, Prover(self.rule.pack, self.effort)
+        if isinstance(rule, RuleInstance):
+            laws = ", ".join(law.name for law in rule.rules)
+            return Verdict(rule.name, "tested", f"{note}; an instance of {laws}")
         proved, open_ = prover.proved_types(rule, records()) if isinstance(rule, Rule) else ([], [])
         types = ", ".join(map(str, proved))
         if proved and not open_:
@@ -107,13 +143,20 @@ class _Examination:
             note += f"; for all inputs in {count} of them"
         return Verdict(rule.name, "tested", note)
 
+    def _sides(self, backward: bool) -> list[int]:
+        return [
+            side
+            for side, subject in enumerate(self.subjects)
+            if isinstance(subject, Direction) and subject.backward == backward
+        ]
+
     def _is_done(self, side: int) -> bool:
-        search, count = self.searches[side], len(self.passed[side]) / self.effort
+        search, count = self.searches[side], len(self.passed[side]) / self.effort / self.share
         attempts = search.attempts / self.effort
         if isinstance(self.rule, NormalForm):
             count /= _LAWS_IN_A_NORMAL_FORM
         if not count:
-            hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS
+            hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS * self.share
             return hopeless or attempts > _MOST_ATTEMPTS_IN_VAIN
         settled = search.attempts - search.last_news > _PATIENCE * self.effort
         if count >= (_ENOUGH_INSTANCES if settled else _MOST_INSTANCES):
@@ -135,12 +178,11 @@ class _Examination:
             self.needed_tolerance |= trial.needed_tolerance
 
     def _test_turned_round(self, side: int, instance: Instance) -> None:
-        other = 1 - side
-        if (
-            len(self.subjects) == 2
-            and len(self.passed[other]) < _ENOUGH_INSTANCES * self.effort / 2
-        ):
+        subject = self.subjects[side]
+        for other in self._sides(not subject.backward) if isinstance(subject, Direction) else ():
             direction = self.subjects[other]
             assert isinstance(direction, Direction)
+            if len(self.passed[other]) >= _ENOUGH_INSTANCES * self.effort * self.share / 2:
+                continue
             for found in self.searches[other].unseen(turned_round(instance, direction, records())):
                 self._test(other, found)

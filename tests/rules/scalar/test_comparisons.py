@@ -6,7 +6,7 @@ from scalar_text import assert_becomes, assert_rule, rules_of, table
 # rule | before | after | where it must not fire
 ALONE = table("""
 mirrored_comparison | cmpf("ult", a, b), cmpf("ugt", b, a) | - | cmpf("ult", a, b), cmpf("ogt", b, a)
-compare_constant_last | cmpi("slt", 3, x) | - | cmpi("slt", x, 3)
+compare_constant_last | cmpi("slt", 3, x) | - | cmpi("slt", x, y)
 negated_comparison | xori(cmpf("olt", a, b), 1) | cmpf("uge", a, b) | xori(cmpi("eq", x, y), 0)
 compare_with_itself | cmpi("sle", x, x) | k(1, i1) | cmpf("oeq", a, a), cmpi("eq", xq, xq)
 compare_with_limit | cmpi("ult", x, 0), cmpi("sle", x8, 127) | k(0, i1), k(1, i1) | cmpi("slt", x, 0), cmpi("ule", x8, 127)

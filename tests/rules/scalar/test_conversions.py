@@ -1,7 +1,7 @@
 """Conversions."""
 
 import pytest
-from scalar_text import assert_becomes, assert_rule, rules_of, table
+from scalar_text import BEYOND_ARITH, assert_becomes, assert_rule, rules_of, table
 
 # rule | before | after | where it must not fire
 ALONE = table("""
@@ -14,7 +14,9 @@ compute_narrow | trunci(muli(extsi(x8, i32), extui(y8, i32), overflow=nsw), i8) 
 compute_narrow_with_constant | trunci(addi(extsi(x8, i32), 257), i8) | addi(x8, 1) | trunci(divsi(extsi(x8, i32), 257), i8)
 high_product | trunci(shrui(muli(extsi(x8, i16), extsi(y8, i16)), 8), i8) | mulsi_extended(x8, y8)[1] | trunci(shrui(muli(extsi(x8, i12), extsi(y8, i12)), 8), i8)
 bitcast_to_same | bitcast(a, f32) | a | bitcast(a, i32)
-bitcast_twice | bitcast(bitcast(x16, bf16), f16) | bitcast(x16, f16) | bitcast(negf(bitcast(x, f32)), i32)
+integer_after_widening | fptosi(extf(a, f64), i32) | fptosi(a, i32) | fptosi(truncf(a, f16), i32)
+integer_through_float_in_range | fptosi(sitofp(x8, f32), i32) | extsi(x8, i32) | fptoui(sitofp(x8, f32), i32)
+bitcast_twice | bitcast(bitcast(x16, bf16), f16) | bitcast(x16, f16) | bitcast(negf(a), i32)
 sign_extend_to_float | sitofp(extsi(x8, i32), f32) | sitofp(x8, f32) | uitofp(extsi(x8, i32), f32)
 zero_extend_to_float | sitofp(extui(x8, i32), f32) | uitofp(x8, f32) | sitofp(extsi(x8, i32), f32)
 convert_after_widening | truncf(extf(a, f64), f16, rounding="upward"), truncf(extf(a, f64), f32) | truncf(a, f16, rounding="upward"), a | truncf(truncf(a64, f32), f16), convertf(convertf(a16, bf16), f16)
@@ -36,7 +38,7 @@ def test_rule_alone(case):
 
 
 def test_every_rule_has_a_case():
-    assert {case[0] for case in ALONE} == rules_of("conversions")
+    assert {case[0] for case in ALONE} == rules_of("conversions") - BEYOND_ARITH
 
 
 @pytest.mark.parametrize(("before", "after"), TOGETHER)

@@ -1,7 +1,7 @@
 """Integer arithmetic."""
 
 import pytest
-from scalar_text import assert_becomes, assert_rule, rules_of, table
+from scalar_text import BEYOND_ARITH, assert_becomes, assert_rule, rules_of, table
 
 # rule | before | after | where it must not fire
 ALONE = table("""
@@ -67,7 +67,7 @@ def test_rule_alone(case):
 
 
 def test_every_rule_has_a_case():
-    assert {case[0] for case in ALONE} == rules_of("integers")
+    assert {case[0] for case in ALONE} == rules_of("integers") - BEYOND_ARITH
 
 
 @pytest.mark.parametrize(("before", "after"), TOGETHER)

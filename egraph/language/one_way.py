@@ -1,0 +1,62 @@
+"""Which way each rule runs, and why one does not run backwards."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from eqopt.egraph.language.laws import AnyRule, Law, NormalForm, is_matchable, values_in
+from eqopt.egraph.language.patterns import CONSTANT, Call, Pattern, Var, pieces
+
+BOTH, REUSING, JOINS = "both", "both, backwards onto ops that exist", "joins"
+REFINES, DROPS = "it refines", "it drops an operand"
+ANY_VALUE, SWAMPS = "backwards it would match any value", "it was measured to swamp the e-graph"
+UNEXPLAINED = "its author has switched the other way off"
+
+
+def way(rule: AnyRule) -> tuple[str, str]:
+    """One of the phrases above, and what more there is to say."""
+    if isinstance(rule, NormalForm):
+        return REFINES, "a normal form proposes improvements"
+    backward = {direction.law for direction in rule.directions if direction.backward}
+    ways = [_way(law, law in backward) for law in rule.laws]
+    return next((found for found in ways if not runs_both_ways(found[0])), ways[0])
+
+
+def runs_both_ways(phrase: str) -> bool:
+    return phrase in (BOTH, REUSING, JOINS)
+
+
+def _way(law: Law, has_backward: bool) -> tuple[str, str]:
+    if not law.creates:
+        return JOINS, ""
+    if has_backward:
+        return REUSING if law.reuses else BOTH, ""
+    if dropped := _dropped(law):
+        return DROPS, ", ".join(sorted(dropped))
+    if law.verb == "improve":
+        return REFINES, ""
+    if law.swamps:
+        return SWAMPS, law.swamps
+    right = law.right
+    if isinstance(right, Var):
+        return ANY_VALUE, "its right side is a variable"
+    if right.op is CONSTANT if isinstance(right, Pattern) else not isinstance(right, Call):
+        return ANY_VALUE, "its right side is a constant"
+    if not is_matchable(right):
+        return ANY_VALUE, "its right side is computed, so no pattern describes it"
+    if not law.backwards:
+        return UNEXPLAINED, ""
+    return ANY_VALUE, "its right side does not tell which op, type or attribute the left has"
+
+
+def _dropped(law: Law) -> set[str]:
+    """The operands that the right side does not mention, alone or under a name for their op."""
+    mentioned = _names(law.right)
+    for part in pieces(law.left, into_calls=False):
+        if isinstance(part, Pattern) and part.alias is not None and part.alias._name in mentioned:
+            mentioned |= values_in(part)
+    return values_in(law.left) - mentioned
+
+
+def _names(item: Any) -> set[str]:
+    return {piece._name for piece in pieces(item) if isinstance(piece, Var)}
