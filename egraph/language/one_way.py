@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from eqopt.egraph.language.laws import AnyRule, Law, NormalForm, is_matchable, values_in
+from eqopt.egraph.language.laws import AnyRule, Edit, Law, NormalForm, is_matchable, values_in
 from eqopt.egraph.language.patterns import CONSTANT, Call, Pattern, Var, pieces
 
 BOTH, REUSING, JOINS = "both", "both, backwards onto ops that exist", "joins"
@@ -17,6 +17,8 @@ def way(rule: AnyRule) -> tuple[str, str]:
     """One of the phrases above, and what more there is to say."""
     if isinstance(rule, NormalForm):
         return REFINES, "a normal form proposes improvements"
+    if isinstance(rule, Edit):
+        return REFINES, "it edits the program in place"
     backward = {direction.law for direction in rule.directions if direction.backward}
     ways = [_way(law, law in backward) for law in rule.laws]
     return next((found for found in ways if not runs_both_ways(found[0])), ways[0])
