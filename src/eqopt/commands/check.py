@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from eqopt.egraph.terms.errors import EqoptError, UsageError
-from eqopt.flags import add_input_flags
+from eqopt.flags import add_input_flags, add_library_flags
 
 
 def main(argv: list[str]) -> int:
@@ -39,13 +39,18 @@ def main(argv: list[str]) -> int:
         help="inputs for each function (default: 200; fewer for large programs)",
     )
     add_input_flags(parser)
+    add_library_flags(parser.add_argument_group("your own ops"))
     arguments = parser.parse_args(argv)
     if arguments.before == arguments.after == "-":
         raise UsageError("error: only one of BEFORE and AFTER can be read from stdin")
 
     from eqopt.check import Verdict, check_accuracy, check_modules
     from eqopt.check.trials import RUNS
+    from eqopt.own.library import Library
 
+    library = Library(arguments.load_rules or (), arguments.pure or ())
+    library.select("none")
+    library.install()
     before, after = (_parts(path, arguments) for path in (arguments.before, arguments.after))
     if len(before) != len(after):
         raise EqoptError(
