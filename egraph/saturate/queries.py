@@ -117,7 +117,8 @@ class _Reader:
             count = arity - len(carried)
             for found, chosen in self.operands(pattern.operands, count, choices, renamed):
                 yield _Tree(op, found + carried), chosen
-                if op.commutes is not never and may_swap(pattern) and not renamed:
+                commutes = pattern.op.may_commute(op) if is_class else op.commutes is not never
+                if commutes and may_swap(pattern) and not renamed:
                     yield _Tree(op, (found[1], found[0], *found[2:], *carried)), chosen
 
     def operands(

@@ -7,22 +7,22 @@ from itertools import groupby
 from operator import attrgetter
 
 from eqopt.egraph.language.laws import AnyRule, NormalForm
+from eqopt.egraph.language.one_way import runs_both_ways, way
 
 
 def describe(rule: AnyRule) -> dict[str, str]:
     if isinstance(rule, NormalForm):
         statement = f"a normal form over {', '.join(op.name for op in rule.ops)}"
-        directions = "forward"
     else:
-        statement = str(rule.law)
-        directions = "both" if len(rule.directions) == 2 else "forward"
-        if not rule.law.creates:
-            directions = "joins"
+        statement = "; ".join(map(str, rule.laws))
+    phrase, more = way(rule)
+    is_one_way = not runs_both_ways(phrase)
     return {
         "pack": rule.pack,
         "family": rule.family,
         "verb": rule.verb,
-        "directions": directions,
+        "directions": "forward" if is_one_way else phrase,
+        **({"one way": f"{phrase}: {more}" if more else phrase} if is_one_way else {}),
         "statement": statement,
         "reason": " ".join(rule.reason.split()),
     }
