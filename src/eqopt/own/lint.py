@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from eqopt.dialects import Records
-from eqopt.egraph.language.laws import AnyRule, Direction, Rule
+from eqopt.egraph.language.laws import AnyRule, Direction, NormalForm, Rule
 from eqopt.egraph.language.patterns import ANY, OpClass, Pattern, is_symbolic, pieces
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.own_ops import OTHERS, OwnOp, require_text
@@ -32,7 +32,7 @@ def warnings_on(rule: AnyRule, records: Records) -> list[str]:
 
 def _named(rule: AnyRule) -> list[Op | OpClass]:
     if not isinstance(rule, Rule):
-        return list(rule.ops)
+        return list(rule.ops) if isinstance(rule, NormalForm) else []
     sides = (rule.law.left, rule.law.right, rule.law.guards)
     return [piece.op for piece in pieces(sides) if isinstance(piece, Pattern)]
 
