@@ -84,6 +84,8 @@ def main(argv: Sequence[str]) -> int:
     for verdict in _verdicts(argv, rules):
         counts[verdict.status] += 1
         print(f"{verdict.rule:{width}}  {verdict.status} ({verdict.note})", flush=True)
+        if verdict.could_be_equal:
+            print("    it also holds backwards and drops no operand: state it with `equal`")
         if verdict.details:
             print(textwrap.indent(verdict.details, "    "), flush=True)
     summary = f"{counts['proved']} proved, {counts['tested']} tested, {counts['FAILED']} failed"
