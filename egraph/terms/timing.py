@@ -6,6 +6,7 @@ gathers and loops. Roles tell which ops those are, and `@demands` speaks for any
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from eqopt.egraph.terms.types import Unfit, nominal
 
 _PICOSECONDS = 1e12
 _DEAREST_LANE = 4  # a vectorised exp or division, in additions
-_MOVES = (roles.Transpose, roles.Slice, roles.Reverse, roles.Concat, roles.Pad)
+_MOVES = (roles.Slice, roles.Reverse, roles.Concat, roles.Pad)
 
 
 class Demand(NamedTuple):
@@ -30,6 +31,16 @@ class Demand(NamedTuple):
     """Elementwise steps in a fused loop."""
     stored_bytes: float = 0
     kernels: float = 0
+    transposed: float = 0
+    """Elements that are read across the rows in which they lie."""
+    turned_left: float = 0
+    """Elements of a matrix product's left operand, if that is not summed along its rows."""
+    turned_right: float = 0
+    """Elements of its right operand, if that is."""
+    turned_matrix: float = 0
+    """Elements of a matrix that is turned in either way, and multiplies a vector."""
+    serial: float = 0
+    """Elements that are reduced to a single number."""
 
     def times(self, trips: float) -> Demand:
         return Demand(*(amount * trips for amount in self))
@@ -39,10 +50,15 @@ class Demand(NamedTuple):
 class Profile:
     """How quickly one back end meets a demand on one machine."""
 
-    flops_per_second: float = 50e9
-    lanes_per_second: float = 8e9
-    bytes_per_second: float = 10e9
+    flops_per_second: float = 65e9
+    lanes_per_second: float = 10e9
+    bytes_per_second: float = 20e9
     seconds_per_kernel: float = 1e-6
+    transposed_per_second: float = 2e9
+    turned_left_per_second: float = 2e9
+    turned_right_per_second: float = 10e9
+    turned_matrix_per_second: float = 10e9
+    serial_per_second: float = 100e9
 
     def seconds(self, demand: Demand) -> float:
         return (
@@ -50,6 +66,11 @@ class Profile:
             + demand.lanes / self.lanes_per_second
             + demand.stored_bytes / self.bytes_per_second
             + demand.kernels * self.seconds_per_kernel
+            + demand.transposed / self.transposed_per_second
+            + demand.turned_left / self.turned_left_per_second
+            + demand.turned_right / self.turned_right_per_second
+            + demand.turned_matrix / self.turned_matrix_per_second
+            + demand.serial / self.serial_per_second
         )
 
     def __call__(self, head: Head) -> int:
@@ -92,22 +113,55 @@ def touched_bytes(head: Head) -> int:
     return sum(type_.nominal_bytes for type_ in (*head.inputs, head.type))
 
 
+def _of_contraction(head: Head, role: roles.Contraction) -> Demand:
+    """A kernel takes batches of matrices. Operands that lie otherwise are copied first."""
+    left, right = head.inputs[:2]
+    extents = dict(zip((*role.left, *role.right), (*left.dims, *right.dims)))
+    stored = left.nominal_bytes + right.nominal_bytes + head.type.nominal_bytes
+    flops = 2 * math.prod(map(nominal, extents.values()))
+
+    def runs(labels: roles.Axes, other: roles.Axes) -> str:
+        """Its long axes: `b` for a run of batch axes, `f` for free ones, `s` for summed ones."""
+        long = [label for label in labels if extents[label] != 1]
+        kinds = ["s" if n not in role.result else "b" if n in other else "f" for n in long]
+        return "".join(kind for kind, _ in itertools.groupby(kinds))
+
+    a, b = runs(role.left, role.right), runs(role.right, role.left)
+    if "s" not in a:
+        return Demand(flops, 0, stored, 1)
+    transposed = 0
+    for type_, kinds in ((left, a), (right, b)):
+        if kinds.removeprefix("b") not in ("s", "fs", "sf"):
+            stored += 2 * type_.nominal_bytes
+            transposed += type_.nominal_size * kinds.endswith("b")
+    demand = Demand(flops, 0, stored, 1, transposed)
+    turned_left = left.nominal_size * a.endswith("f")
+    turned_right = right.nominal_size * (b.endswith("s") and "f" in b)
+    if "f" not in a or "f" not in b:
+        serial = left.nominal_size * (head.type.nominal_size == 1)
+        return demand._replace(turned_matrix=turned_left + turned_right, serial=serial)
+    if turned_left and turned_right:  # no kernel reads both so
+        return demand._replace(turned_left=turned_left + turned_right)
+    return demand._replace(turned_left=turned_left, turned_right=turned_right)
+
+
 def _by_role(head: Head) -> Demand:
     size, written = head.type.nominal_size, head.type.nominal_bytes
     if product := roles.role_of(head, roles.Contraction):
-        left, right = head.inputs[:2]
-        extents = dict(zip((*product.left, *product.right), (*left.dims, *right.dims)))
-        stored = left.nominal_bytes + right.nominal_bytes + written
-        return Demand(2 * math.prod(map(nominal, extents.values())), 0, stored, 1)
+        return _of_contraction(head, product)
     if roles.role_of(head, roles.Reduce):
         source = head.inputs[0]
-        return Demand(0, source.nominal_size, source.nominal_bytes + written, 1)
+        read, stored = source.nominal_size, source.nominal_bytes + written
+        return Demand(0, read / 4, stored, 1, serial=read if size == 1 else 0)
     if roles.role_of(head, roles.Take):
         return Demand(0, size, 2 * written, 1)
     if roles.role_of(head, roles.Reshape):
         return Demand()
     if roles.role_of(head, roles.Broadcast) or roles.role_of(head, roles.Iota):
         return Demand(lanes=size / 4)
+    if transpose := roles.role_of(head, roles.Transpose):
+        long = [axis for axis in transpose.perm if head.inputs[0].dims[axis] != 1]
+        return Demand(lanes=size, transposed=size if long and long[-1] != max(long) else 0)
     if any(roles.role_of(head, kind) for kind in _MOVES):
         return Demand(lanes=size)
     if head.op.lanes or roles.role_of(head, roles.Elementwise):

@@ -55,7 +55,7 @@ def plans(
     """
     if not any(may_sum(node.op) and applies(node.type) for node in program.nodes):
         return
-    survey, work = Survey(program), getattr(program, "work", None) or Profile()
+    survey, work = Survey(program), program.work or Profile()
     absorbed: set[Node] = set()
     for root in survey.roots((Kind.VIEW,) if exact else tuple(Kind)):
         stretch = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,8 @@ from eqopt.rules.contraction.planner import one_hots
 from eqopt.rules.contraction.planner.orders import Operand, Tree, best_order
 from eqopt.rules.contraction.planner.products import Factor, Labels, Mode, Product, Sum
 from eqopt.rules.contraction.planner.writing import Tensor, Writer, labelled
+
+_LAYOUTS = 2
 
 
 def _bits(labels: Collection[int]) -> int:
@@ -30,7 +33,7 @@ class Steps:
         # Back ends accumulate a contraction of narrow floats in f32, but not a reduction.
         self.may_reduce = not (exact or (writer.element.is_float and writer.element.width < 32))
         self._products: dict[tuple[Product, float], Tensor] = {}
-        self._pairs: dict[tuple[Tensor, Tensor, Labels, bool], Tensor] = {}
+        self._pairs: dict[tuple[Tensor, Tensor, frozenset[int]], list[Tensor]] = {}
 
     def tensor(self, factor: Factor, product: Product) -> Tensor:
         extents = tuple([product.extents[label] for label in factor.labels])
@@ -100,17 +103,20 @@ class Steps:
 
         scaled = min(reversed(values), key=scaling_cost)
 
-        def built(part: Tree) -> Tensor:
+        def built(part: Tree) -> list[Tensor]:
+            """The best few layouts of a part, since the next step may read one more easily."""
             if isinstance(part, int):
-                x = tensors[part]
+                found = [tensors[part]]
             else:
-                kept = result if part is tree else tuple(sorted(values[part]))
-                x = self._pair(built(part[0]), built(part[1]), kept, part is tree)
+                pairs = itertools.product(built(part[0]), built(part[1]))
+                found = [x for a, b in pairs for x in self._pair(a, b, frozenset(values[part]))]
             if part == scaled and coefficient != 1:
-                x = self.writer.scaled(self._plain(x), coefficient)
-            return x
+                found = [self.writer.scaled(self._plain(x), coefficient) for x in found]
+            if part is tree:
+                found = [self.writer.arranged(self._plain(x), result) for x in found]
+            return self.writer.cheapest(found, tensors)[:_LAYOUTS]
 
-        return self.writer.arranged(self._plain(built(tree)), result)
+        return built(tree)[0]
 
     def _values(
         self, tree: Tree, tensors: Sequence[Tensor], needed: set[int]
@@ -150,32 +156,32 @@ class Steps:
             return x
         x = self._plain(x)
         if self.may_reduce:
-            axes = tuple([axis for axis, label in enumerate(x.labels) if label not in kept])
-            role = roles.Reduce("addf" if self.writer.element.is_float else "addi", axes)
-            return labelled(self.writer.spell(role, self.writer.shaped(x)), kept, x.axes)
+            ways = [self.writer.summed(x, kept)]
+            if not kept and len(x.labels) > 1:  # columns are summed side by side
+                ways.append(self.writer.summed(self.writer.summed(x, x.labels[-1:]), ()))
+            return self.writer.cheapest(ways, [x])[0]
         ones = labelled(x.node, [label for label in x.labels if label not in kept], x.axes)
         ones = ones._replace(node=self.writer.splat(self._type(ones.extents), 1))
         return self._contracted(x, ones, kept)
 
-    def _pair(self, a: Tensor, b: Tensor, kept: Labels, in_order: bool) -> Tensor:
-        key = a, b, kept, in_order
-        if key not in self._pairs:
-            ways = self._ways(a, b, kept)
-            if in_order:
-                ways = [partial(self._ordered, way, kept) for way in ways]
-            self._pairs[key] = self.writer.cheapest(ways, a, b)
-        return self._pairs[key]
-
-    def _ordered(self, way: Callable[[], Tensor], labels: Labels) -> Tensor:
-        return self.writer.arranged(way(), labels)
+    def _pair(self, a: Tensor, b: Tensor, kept: frozenset[int]) -> list[Tensor]:
+        """Their product, in each way that the dialect can spell."""
+        if (a, b, kept) not in self._pairs:
+            found = self._pairs[a, b, kept] = []
+            for way in self._ways(a, b, tuple(kept)):
+                with suppress(Unfit):
+                    found.append(way())
+        return self._pairs[a, b, kept]
 
     def _ways(self, a: Tensor, b: Tensor, kept: Labels) -> list[Callable[[], Tensor]]:
         ways: list[Callable[[], Tensor]] = []
         is_summed = len({*a.labels, *b.labels}) > len(kept)
+        # With no free axis, a reduction does as well, and takes in the ops before it.
+        contracts = not (self.may_reduce and set(a.labels) == set(b.labels))
         for x, y in ((a, b), (b, a)):
             if x.mode >= Mode.ONE_HOT:
                 ways.append(partial(self._looked_up, x, y, kept))
-            if is_summed or self.exact:
+            if self.exact or (is_summed and contracts):
                 ways.append(partial(self._contracted, x, y, kept))
             if self.may_reduce or not (is_summed or self.exact):
                 ways.append(partial(self._multiplied, x, y, kept, is_summed))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
@@ -74,17 +73,17 @@ class Writer:
         steps = postorder(nodes, given)
         return sum(map(self.cost, steps)), len(steps)
 
-    def cheapest(self, ways: Iterable[Callable[[], Tensor]], *given: Tensor) -> Tensor:
-        found = []
-        for way in ways:
-            with suppress(Unfit):
-                found.append(way())
-        if len(found) > 1:
-            nodes = [tensor.node for tensor in given]
-            return min(found, key=lambda tensor: self.price([tensor.node], nodes))
-        if not found:
+    def cheapest(self, options: list[Tensor], given: Iterable[Tensor]) -> list[Tensor]:
+        """The cheapest in each layout, in order of price."""
+        if not options:
             raise Unfit("the dialect cannot spell this step")
-        return found[0]
+        if len(options) > 1:
+            nodes = [tensor.node for tensor in given]
+            options = sorted(options, key=lambda tensor: self.price([tensor.node], nodes))
+        layouts: dict[Labels, Tensor] = {}
+        for tensor in options:
+            layouts.setdefault(tensor.labels, tensor)
+        return list(layouts.values())
 
     def reshaped(self, node: Node, shape: Sequence[int]) -> Node:
         shape = tuple(shape)
@@ -127,6 +126,11 @@ class Writer:
         axes = {**a.axes, **b.axes}
         pair = [self.shaped(self.arranged(x, labels, axes)) for x in (a, b)]
         return labelled(self.lanewise(operator, *pair), labels, axes)
+
+    def summed(self, x: Tensor, kept: Labels) -> Tensor:
+        axes = tuple([axis for axis, label in enumerate(x.labels) if label not in kept])
+        role = roles.Reduce("addf" if self.element.is_float else "addi", axes)
+        return labelled(self.spell(role, self.shaped(x)), kept, x.axes)
 
     def scaled(self, x: Tensor, coefficient: float) -> Tensor:
         if coefficient == 1:
