@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqopt.dialects.common.kernels import Array, to_float
+from eqopt.dialects.common.kernels import Array, doubles, to_float
 from eqopt.dialects.stablehlo.common import (
     BOOLEAN,
     COMPLEX,
@@ -59,15 +59,18 @@ def without_default_precision(state: OpState) -> OpState:
 
 
 def multiplied(head: Head, product: Callable[[Array, Array], Array], a: Value, b: Value) -> Value:
-    """Apply a bilinear function to operands that are first given the result's element type."""
+    """Apply a bilinear function to operands that are first given the result's element type.
+
+    Narrow floats are summed in double precision, so that the order, which is open, hardly shows.
+    """
     result, kind = head.type, kind_of(head.type)
     x, y = (converted(v.data, type_, result) for v, type_ in zip((a, b), head.inputs))
     if kind == BOOLEAN:
         data = wrap(product(x, y) != 0, 1)
     elif kind in (SIGNED, UNSIGNED):
         data = wrap(product(x, y), result.width)
-    elif kind == FLOAT and result.width < 32:
-        data = to_float(product(x.astype(np.float32), y.astype(np.float32)), result)
+    elif kind == FLOAT and result.width < 64:
+        data = to_float(product(doubles(x), doubles(y)) + 0, result)
     else:
         data = np.asarray(product(x, y) + 0, dtype_of(result))  # a sum starts from 0.0
     if a.poison is None and b.poison is None:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.dialects.common.kernels import limits
+from eqopt.dialects.common.kernels import doubles, limits, to_float
 from eqopt.dialects.stablehlo import elementwise
 from eqopt.dialects.stablehlo.common import (
     DIALECT,
@@ -130,6 +130,9 @@ _IN_SEQUENCE = 16
 
 
 def _reduce(head: Head, *values: Value) -> Any:
+    if head["operator"] == "addf" and head.type.width < 64 and values[0].poison is None:
+        # In double precision, so that the order, which is open, hardly shows.
+        return Value(to_float(np.asarray(doubles(values[0].data).sum(head["axes"]) + 0), head.type))
     if operator := head["operator"]:
         body = combiner(operator, head.type)
         values = (*values, Value(unit_of(operator, head.type).array))

@@ -47,6 +47,8 @@ def can_interpret(head: Head, operands: Sequence[Value]) -> bool:
     if name in ("dynamic_slice", "dynamic_update_slice", "gather", "scatter"):
         signs = [value.data < 0 for value, t in zip(operands, head.inputs) if t.is_unsigned]
         return not any(map(np.any, signs))  # it reads an unsigned position as signed
+    if name == "top_k":  # it needs the total order
+        return not head.inputs[0].is_float or bool(np.all(np.isfinite(last) & (last != 0)))
     if name == "select_and_scatter":  # it adds the initial value twice
         return not np.any(last)
     if name == "convolution":

@@ -1,0 +1,90 @@
+"""Optimise exported StableHLO models, and compare with IREE's canonicalizer after inlining.
+
+    python benchmarks/stablehlo_corpus.py [FOLDER] [--only TEXT] [--seconds S]
+
+Exits with 1 unless fewer run-time ops are left in sum, `--check` finds that each output refines
+its input, and XLA gives the same results. A model with dynamic shapes is not run in XLA.
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from iree.compiler.tools.binaries import find_tool
+from time_pair import speed_ups
+
+import eqopt
+from eqopt.check import check_modules
+from eqopt.frontend.text.parse import parse
+from eqopt.hlo.calls import inline_calls
+from eqopt.tuning.worker import Untimed
+
+DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "stablehlo"
+PEER = (
+    "builtin.module(inline,symbol-dce,func.func(iree-stablehlo-canonicalize,cse,"
+    "iree-stablehlo-canonicalize,canonicalize,cse))"
+)
+_SOURCES = ("stablehlo.constant", "stablehlo.iota", "chlo.constant")
+_CONTROL = ("stablehlo.while", "stablehlo.if", "stablehlo.case")
+
+
+def run_time_ops(text: str) -> int:
+    """Ops on constants alone do not count. A call counts as its callee, and a body once."""
+    module, known = parse(text, "<model>"), set[Any]()
+    inline_calls(module)
+
+    def count(parent: Any) -> int:
+        total = 0
+        for region in parent.regions:
+            for op in list(region.blocks[0].operations)[:-1]:
+                computes = len(op.operands) and len(op.results) and op.name not in _CONTROL
+                if op.name in _SOURCES or (computes and known.issuperset(op.operands)):
+                    known.update(op.results)
+                else:
+                    total += 1 + (count(op) if op.name in _CONTROL else 0)
+        return total
+
+    return sum(map(count, module.body.operations))
+
+
+def in_xla(before: str, after: str, seconds: float) -> Any:
+    try:
+        return speed_ups("xla", before, {"eqopt": after}, seconds)["eqopt"]
+    except Untimed:
+        return "not run"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER)
+    parser.add_argument("--only", default="", help="the models with this in their names")
+    parser.add_argument("--seconds", type=float, default=2, help="for timing each model")
+    arguments = parser.parse_args(argv)
+    print("| model | exported | IREE | eqopt | eqopt's seconds | `--check` | speed-up in XLA |")
+    print("|---|--:|--:|--:|--:|---|--:|")
+    totals, failed = [0, 0, 0], False
+    for path in sorted(arguments.folder.glob(f"*{arguments.only}*.mlir")):
+        text, start = path.read_text(), time.process_time()
+        result = eqopt.optimize(text)
+        seconds = time.process_time() - start
+        command = [find_tool("iree-opt"), f"--pass-pipeline={PEER}", path]
+        peer = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        counts = [run_time_ops(program) for program in (text, peer, result.ir)]
+        status = check_modules(parse(text, path.name), result.module).status
+        speed = in_xla(text, result.ir, arguments.seconds)
+        cells = [path.name.partition(".")[0], *counts, f"{seconds:.1f}", status, speed]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        totals = [total + count for total, count in zip(totals, counts)]
+        failed = failed or status != "refines" or speed in ("differs", "fails")
+    print("| sum |", " | ".join(map(str, totals)), "| | | |")
+    return int(failed or totals[2] >= totals[1])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
