@@ -1,4 +1,8 @@
-"""The affine ops that compute an index."""
+"""The affine ops that compute an index.
+
+MLIR reasons about them as about whole numbers, even as it parses a map, so one that overflows is
+poison.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,8 @@ import builtins
 from collections.abc import Callable
 from random import Random
 
+from eqopt.dialects.affine.digits import delinearize_index as delinearize_index
+from eqopt.dialects.affine.digits import linearize_index as linearize_index
 from eqopt.dialects.affine.maps import AffineMap, Compound, Sum
 from eqopt.dialects.common.extents import are_indices, without
 from eqopt.egraph.terms.attributes import TEXT
@@ -42,7 +48,7 @@ def _record(name: str, choose: Callable[[list[int]], int], single: bool = False)
             divides = isinstance(atom, Compound) and atom.operator != "*"
             if divides and poisoned.intersection(atom.right.atoms()):
                 raise Undefined("an affine division by poison")
-        if poisoned.intersection(map_.atoms):
+        if poisoned.intersection(map_.atoms) or not all(-(2**63) <= n < 2**63 for n in results):
             return all_poison(INDEX, ())
         return Value(wrap(choose(results), 64))
 
@@ -57,7 +63,7 @@ def _record(name: str, choose: Callable[[list[int]], int], single: bool = False)
         check=check,
         infer=lambda inputs, attrs: INDEX,
         compute=compute,
-        work=lambda head: INDEX.nominal_bytes + len(head.inputs) + len(head["map"].results),
+        work=lambda head: INDEX.nominal_bytes + len(head.inputs) + head["map"].steps,
         attrs={"map": TEXT},
         read=lambda state: without(state, map=AffineMap.parse(state.attrs["map"])),
         write=lambda state: without(state, map=repr(state.attrs["map"])),

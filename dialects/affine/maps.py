@@ -16,10 +16,6 @@ _DIVISIONS = {
 }
 
 
-def _wrapped(number: int) -> int:
-    return (number + 2**63) % 2**64 - 2**63
-
-
 @dataclass(frozen=True)
 class Compound:
     """A term that is not linear: a division, or a product of two variables."""
@@ -38,7 +34,7 @@ class Compound:
 
 @dataclass(frozen=True)
 class Sum:
-    """A constant plus multiples of variables (`d0`, `s1`) and compounds, wrapping at 64 bits."""
+    """A constant plus multiples of variables (`d0`, `s1`) and compounds; it never wraps."""
 
     constant: int = 0
     terms: tuple[tuple[str | Compound, int], ...] = ()
@@ -50,9 +46,12 @@ class Sum:
     def __add__(self, other: Sum) -> Sum:
         factors = dict(self.terms)
         for atom, factor in other.terms:
-            factors[atom] = _wrapped(factors.get(atom, 0) + factor)
+            factors[atom] = factors.get(atom, 0) + factor
         terms = sorted((term for term in factors.items() if term[1]), key=lambda t: str(t[0]))
-        return Sum(_wrapped(self.constant + other.constant), tuple(terms))
+        return Sum(self.constant + other.constant, tuple(terms))
+
+    def __sub__(self, other: Sum) -> Sum:
+        return self + other.scaled(-1)
 
     def scaled(self, by: int) -> Sum:
         return Sum() + Sum(self.constant * by, tuple((atom, n * by) for atom, n in self.terms))
@@ -123,6 +122,11 @@ class AffineMap:
         return [atom for result in self.results for atom in result.atoms()]
 
     @property
+    def steps(self) -> int:
+        """How many results, divisions and products it has."""
+        return len(self.results) + sum(isinstance(atom, Compound) for atom in self.atoms)
+
+    @property
     def is_pure(self) -> bool:
         """Whether it multiplies and divides by constants only."""
         return not any(isinstance(atom, Compound) and atom.right.terms for atom in self.atoms)
@@ -131,7 +135,7 @@ class AffineMap:
     def can_be_spelled(self) -> bool:
         """MLIR's parser takes no -2**63, and multiplies or divides only by symbols."""
         affine = all(isinstance(atom, str) or atom.is_affine for atom in self.atoms)
-        return affine and str(2**63) not in repr(self)
+        return affine and all(int(digits) < 2**63 for digits in re.findall(r"\d+", repr(self)))
 
     def __call__(self, operands: Iterable[int]) -> list[int]:
         values = dict(zip(self.variables, map(Sum, operands)))
@@ -140,11 +144,37 @@ class AffineMap:
             raise Undefined("an affine division by a number that is not positive")
         return [result.constant for result in results]
 
-    def __repr__(self) -> str:
+    @property
+    def heading(self) -> str:
         names = self.variables
         symbols = f"[{', '.join(names[self.dims :])}]" if self.symbols else ""
-        results = ", ".join(map(repr, self.results))
-        return f"affine_map<({', '.join(names[: self.dims])}){symbols} -> ({results})>"
+        return f"({', '.join(names[: self.dims])}){symbols}"
+
+    def __repr__(self) -> str:
+        return f"affine_map<{self.heading} -> ({', '.join(map(repr, self.results))})>"
+
+
+@dataclass(frozen=True)
+class IntegerSet:
+    """The points at which each of the sides is zero, or if it is no equality, not negative."""
+
+    sides: AffineMap
+    equalities: tuple[bool, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> IntegerSet:
+        heading, constraints = text.removeprefix("affine_set<").split(" : ")
+        sides = AffineMap.parse(f"affine_map<{heading} -> {re.sub(' [>=]= 0', '', constraints)}")
+        return cls(sides, tuple(sign == "==" for sign in re.findall("[>=]=", constraints)))
+
+    def holds(self, operands: Iterable[int]) -> bool:
+        pairs = zip(self.sides(operands), self.equalities)
+        return all(number == 0 if is_equality else number >= 0 for number, is_equality in pairs)
+
+    def __repr__(self) -> str:
+        pairs = zip(self.sides.results, self.equalities)
+        constraints = [f"{side} {'==' if is_equality else '>='} 0" for side, is_equality in pairs]
+        return f"affine_set<{self.sides.heading} : ({', '.join(constraints)})>"
 
 
 def _parse_sum(tokens: list[str]) -> Sum:
@@ -171,4 +201,4 @@ def _parse_factor(tokens: list[str]) -> Sum:
         inner = _parse_sum(tokens)
         tokens.pop()
         return inner
-    return Sum(_wrapped(int(token))) if token.isdigit() else Sum.of(token)
+    return Sum(int(token)) if token.isdigit() else Sum.of(token)

@@ -27,7 +27,7 @@ class Duplicates:
         self.survivors: set[int] = set()
 
     def note_writes(self, op: ir.Operation) -> None:
-        if Effect.OTHER in self.editor.effect_of(op):
+        if Effect.CHANGE & self.editor.effect_of(op):
             self.reads.pop(op.block, None)
 
     def merge_duplicate(self, op: ir.Operation) -> None:

@@ -76,7 +76,7 @@ class Editor:
     def is_droppable(self, op: ir.Operation) -> bool:
         """Whether the op matters only through its results."""
         has_purpose = bool(len(op.results) or len(op.regions))
-        return has_purpose and Effect.OTHER not in self.effect_of(op) and not is_terminator(op)
+        return has_purpose and not Effect.CHANGE & self.effect_of(op) and not is_terminator(op)
 
     def replace(self, op: ir.Operation, values: Iterable[ir.Value], fold: str) -> None:
         for result, value in zip(op.results, list(values), strict=True):

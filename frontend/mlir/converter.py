@@ -13,18 +13,10 @@ from eqopt.egraph.terms.ops import OPAQUE, RESULT, Attrs, Block, Op, OpState
 from eqopt.egraph.terms.own_ops import OwnOp
 from eqopt.egraph.terms.types import Type, Unfit, results_of
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.mlir.attributes import Pairs, attributes_of, create_op, is_inherent
 from eqopt.frontend.mlir.literals import Literals, is_elided
 from eqopt.frontend.mlir.own_ops import OwnOps, left_alone
 from eqopt.frontend.mlir.types import Types
-
-Pairs = tuple[tuple[str, Any], ...]
-
-
-def attributes_of(op: Any) -> Pairs:
-    attributes = op.attributes
-    if hasattr(attributes, "items"):
-        return tuple(attributes.items())
-    return tuple((attributes[i].name, attributes[i].attr) for i in range(len(attributes)))
 
 
 class Converter:
@@ -38,7 +30,6 @@ class Converter:
         self._tags: dict[Pairs, int] = {(): 0}
         self._tag_list: list[Pairs] = [()]
         self._decoded: dict[tuple[Op, Pairs], tuple[Attrs, int] | None] = {}
-        self._inherent: dict[tuple[str, str], bool] = {}
         self._parsed: dict[str, Any] = {}
         self._valid: dict[Head, bool] = {}
         self.heads: dict[tuple[Any, ...], Head] = {}
@@ -150,20 +141,9 @@ class Converter:
                 attrs[name] = codec.read(str(attribute))
                 if codec.write(attrs[name]) != str(attribute):
                     raise Unfit(name)
-        if any(self._is_inherent(op, name) for name in given):
+        if any(is_inherent(op, name) for name in given):
             raise Unfit("an attribute that the record does not know")
         return attrs, self._tag(tuple(given.items()))
-
-    def _is_inherent(self, op: Any, name: str) -> bool:
-        """The bindings do not tell, but the generic form prints such attributes in `<{...}>`."""
-        if "." in name:
-            return False
-        if (op.name, name) not in self._inherent:
-            text = op.get_asm(
-                print_generic_op_form=True, use_local_scope=True, large_elements_limit=4
-            )
-            self._inherent[op.name, name] = name in text.partition("<{")[2].rpartition("}>")[0]
-        return self._inherent[op.name, name]
 
     def _with_bodies(
         self,
@@ -269,14 +249,13 @@ class Converter:
         if bodies := [state.attrs[name] for name in head.op.regions]:
             own = len(operands) - len(bodies[0].captures)
             operands, blocks = operands[:own], [body.opened(operands[own:]) for body in bodies]
-        op = ir.Operation.create(
+        op = create_op(
             head.name,
-            results=results,
-            operands=[values[operand] for operand in operands],
-            attributes=attributes,
+            results,
+            [values[operand] for operand in operands],
+            attributes,
             regions=len(blocks),
             loc=location,
-            ip=False,
         )
         for region, block in zip(op.regions, blocks):
             self._fill(region, block, dict(values), location)

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import enum
-
+from eqopt.egraph.terms.ssa import Effect
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.mlir.ordered import is_stateful
 
 KNOWS_EFFECTS = hasattr(getattr(ir, "MemoryEffectsOpInterface", None), "get_effects")
 """Whether these bindings can be asked. Those of LLVM 22 and before cannot."""
 
-# What these touch is not modelled as memory in every version of MLIR.
-_STATEFUL = ("tosa.custom", "tosa.variable")
-
-
-class Effect(enum.Flag):
-    NONE = 0
-    READ = enum.auto()
-    ALLOCATE = enum.auto()  # of the op's own results
-    OTHER = enum.auto()  # writes, frees, may not return, or does not say
+# Any other op with a region may loop for ever, which counts as an effect.
+_TERMINATING = (
+    *("affine.", "linalg.", "tensor.", "vector.mask", "tosa.cond_if", "memref.alloca_scope"),
+    *("scf.if", "scf.index_switch", "scf.for", "scf.parallel", "scf.reduce", "scf.execute_region"),
+    *("stablehlo.case", "stablehlo.if", "stablehlo.reduce", "stablehlo.scatter", "stablehlo.sort"),
+)
 
 
 def is_pure(op: ir.Operation) -> bool | None:
     """Whether an op without regions may be merged or dropped. None if the bindings cannot tell."""
-    if op.name.startswith(_STATEFUL):
+    if is_stateful(op):
         return False
     if not KNOWS_EFFECTS:
         return None
@@ -31,7 +28,7 @@ def is_pure(op: ir.Operation) -> bool | None:
 
 def own_effects(op: ir.Operation) -> Effect:
     """The effects of an op, apart from those of the ops in its regions."""
-    if not KNOWS_EFFECTS or op.name.startswith(_STATEFUL):
+    if not KNOWS_EFFECTS or is_stateful(op):
         return Effect.OTHER
     try:
         instances = ir.MemoryEffectsOpInterface(op, op.context).get_effects()
@@ -43,9 +40,16 @@ def own_effects(op: ir.Operation) -> Effect:
             found |= Effect.READ
         elif instance.effect == ir.MemoryEffect.Allocate and _is_result(instance.value, op):
             found |= Effect.ALLOCATE
+        elif instance.effect != ir.MemoryEffect.Allocate and _is_memref(instance.value):
+            found |= Effect.WRITE
         else:
             found |= Effect.OTHER
     return found
+
+
+def always_ends(op: ir.Operation) -> bool:
+    """Whether an op with regions comes to an end if the ops in them do."""
+    return op.name.startswith(_TERMINATING) and all(len(r.blocks) < 2 for r in op.regions)
 
 
 def is_terminator(op: ir.Operation) -> bool:
@@ -68,3 +72,7 @@ def _has_trait(op: ir.Operation, name: str) -> bool:
 
 def _is_result(value: ir.Value | None, op: ir.Operation) -> bool:
     return value is not None and any(value == result for result in op.results)
+
+
+def _is_memref(value: ir.Value | None) -> bool:
+    return value is not None and isinstance(value.type, (ir.MemRefType, ir.UnrankedMemRefType))

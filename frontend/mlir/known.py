@@ -10,11 +10,12 @@ from eqopt.egraph.terms.values import Undefined, Value
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.mlir.converter import Converter
 
-_NUMBERS = (ir.IntegerType, ir.IndexType, ir.FloatType)
+_INTEGERS = (ir.IntegerType, ir.IndexType)
+_NUMBERS = (*_INTEGERS, ir.FloatType)
 
 
 class KnownScalars:
-    """Remembers its answers, so it must not outlive an op that it has seen."""
+    """Remembers its answers, so it must be told of each value that changes or goes."""
 
     def __init__(self, converter: Converter) -> None:
         self.converter = converter
@@ -37,7 +38,15 @@ class KnownScalars:
                     continue
             stack.pop()
         known = values[root]
-        return None if known is None else int(known.data)
+        return None if known is None or not isinstance(root.type, _INTEGERS) else int(known.data)
+
+    def forget(self, *changed: Any) -> None:
+        """Forget values, and all that was concluded from them."""
+        stack = list(changed)
+        while stack:
+            if (value := stack.pop()) in self._values:
+                del self._values[value]
+                stack += [result for use in value.uses for result in use.owner.results]
 
     def _compute(self, op: Any) -> Value | None:
         if len(op.results) != 1 or len(op.regions):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,8 +12,8 @@ from eqopt.check.indexing import map_of, mixed, window
 from eqopt.check.machine import Frame, Machine, integer, is_true, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Event, Held, observed
-from eqopt.dialects.affine.maps import AffineMap
-from eqopt.egraph.terms.values import Undefined, Value, moved
+from eqopt.dialects.affine.maps import IntegerSet
+from eqopt.egraph.terms.values import Undefined, Unsupported, Value, moved
 
 
 @executes("func.call")
@@ -95,11 +94,7 @@ def _affine_for(machine: Machine, step: Step, frame: Frame, operands: list[Any])
 
 @executes("affine.if")
 def _affine_if(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
-    variables, constraints = str(step.attributes["condition"])[len("affine_set<") :].split(" : ")
-    relations = re.findall(r"[>=]=", constraints)
-    sides = AffineMap.parse(f"affine_map<{variables} -> {re.sub(' [>=]= 0', '', constraints)}")
-    values = sides(value.index() for value in operands)
-    holds = all(n == 0 if relation == "==" else n >= 0 for n, relation in zip(values, relations))
+    holds = IntegerSet.parse(str(step.attributes["condition"])).holds(v.index() for v in operands)
     region = step.regions[0 if holds else 1]
     return machine.run(region, frame) if region else []
 
@@ -119,11 +114,32 @@ def _while(machine: Machine, step: Step, frame: Frame, carried: list[Any]) -> Se
 def _parallel(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
     rank = len(step.body.arguments)
     bounds = [[value.index() for value in operands[i * rank :][:rank]] for i in range(3)]
+    if "unsignedCmp" in step.attributes:
+        bounds = [[bound % 2**64 for bound in run] for run in bounds]
     totals, reducers = operands[3 * rank :], step.body.steps[-1].regions
     for point in itertools.product(*_ranges(machine, *bounds)):
         parts = machine.run(step.regions[0], frame, list(map(integer, point)))
         totals = [machine.run(r, frame, pair)[0] for r, *pair in zip(reducers, totals, parts)]
     return totals
+
+
+@executes("affine.parallel")
+def _affine_parallel(
+    machine: Machine, step: Step, frame: Frame, operands: list[Any]
+) -> Sequence[Held]:
+    if step.results:
+        raise Unsupported("a reduction")
+    given = iter([value.index() for value in operands])
+    bounds = []
+    for end, choose in (("lower", max), ("upper", min)):
+        map_ = map_of(step.attributes[f"{end}BoundsMap"])
+        results = iter(map_([next(given) for _ in map_.variables]))
+        groups = step.attributes[f"{end}BoundsGroups"]
+        bounds.append([choose(itertools.islice(results, count)) for count in groups])
+    steps = [attribute.value for attribute in step.attributes["steps"]]
+    for point in itertools.product(*_ranges(machine, *bounds, steps)):
+        machine.run(step.regions[0], frame, list(map(integer, point)))
+    return []
 
 
 def _insert(step: Step, source: Value, output: Buffer, dynamic: list[Value]) -> None:

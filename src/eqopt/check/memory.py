@@ -1,18 +1,21 @@
-"""Memrefs and variables. A memref's layout is not modelled, only which elements it aliases."""
+"""Memrefs and variables. An argument is taken to be packed, whatever its layout."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from eqopt.check.handlers import executes
 from eqopt.check.indexing import map_of, mixed, window, within
 from eqopt.check.machine import Frame, Machine, integer, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
-from eqopt.egraph.terms.types import DYNAMIC, Type
+from eqopt.dialects.memref import layout_of
+from eqopt.egraph.terms.types import DYNAMIC, I8, Type
 from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison
 from eqopt.frontend.bindings import ir
 
@@ -148,6 +151,107 @@ def _regroup(machine: Machine, step: Step, buffer: Buffer, *dynamic: Value) -> H
 def _transpose(machine: Machine, step: Step, buffer: Buffer) -> Held:
     axes = map_of(step.attributes["permutation"])(range(buffer.data.ndim))
     return buffer.view(lambda data: data.transpose(axes))
+
+
+def _strided(buffer: Buffer, offset: int, sizes: Sequence[int], strides: Sequence[int]) -> Buffer:
+    """Another view of the buffer's allocation."""
+    whole = buffer.allocation
+    reach = [(size - 1) * stride for size, stride in zip(sizes, strides)]
+    ends = [offset + sum(n for n in reach if n * sign > 0) for sign in (-1, 1)]
+    if min(sizes, default=1) <= 0 or ends[0] < 0 or ends[1] >= whole.data.size:
+        raise Unsupported("a view that is empty, or reaches beyond its allocation")
+    data, poison = (
+        as_strided(flat[offset:], sizes, [stride * flat.itemsize for stride in strides])
+        for flat in (whole.data, whole.poison)
+    )
+    return Buffer(data, poison, whole)
+
+
+def _layout(step: Step, buffer: Buffer) -> list[int]:
+    """The offset, sizes and strides of an op's first operand."""
+    data, declared = buffer.data, layout_of(step.operands[0].type)
+    start = data.ctypes.data - buffer.allocation.data.ctypes.data
+    found = [start // data.itemsize, *data.shape, *(n // data.itemsize for n in data.strides)]
+    told = declared.numbers if declared else [None] * len(found)
+    matters = [True] * (1 + data.ndim) + [size > 1 for size in data.shape]
+    if not data.size or any(m and t not in (n, None) for n, t, m in zip(found, told, matters)):
+        raise Unsupported("the layout of this memref")
+    return [n if t is None else t for n, t in zip(found, told)]
+
+
+@_means("memref.reinterpret_cast")
+def _reinterpret(machine: Machine, step: Step, buffer: Buffer, *dynamic: Value) -> Held:
+    _layout(step, buffer)
+    given = iter(dynamic)
+    (offset,), sizes, strides = (
+        mixed(step, f"static_{name}", given) for name in ("offsets", "sizes", "strides")
+    )
+    machine.reserve(sizes)
+    return _strided(buffer, offset, sizes, strides)
+
+
+@executes("memref.extract_strided_metadata")
+def _metadata(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> list[Held]:
+    layout = _layout(step, buffer := _buffer(operands[0]))
+    return [_strided(buffer, 0, [], []), *map(integer, layout)]
+
+
+def _packed(buffer: Buffer, start: int, sizes: Sequence[int]) -> Buffer:
+    if not buffer.data.flags.c_contiguous:
+        raise Unsupported("the layout of this memref")
+    if min([start, *sizes]) < 0 or start + math.prod(sizes) > buffer.data.size:
+        raise Undefined("a view reaches beyond its source")
+    return buffer.view(lambda data: data.reshape(-1)[start:][: math.prod(sizes)].reshape(sizes))
+
+
+@_means("memref.view")
+def _view(machine: Machine, step: Step, buffer: Buffer, shift: Value, *dynamic: Value) -> Held:
+    type_, given = _result_type(machine, step), iter(dynamic)
+    if type_.element is not I8:
+        raise Unsupported("a view of bytes as another type")
+    sizes = [next(given).index() if extent == DYNAMIC else extent for extent in type_.dims]
+    return _packed(buffer, shift.index(), sizes)
+
+
+@_means("memref.reshape")
+def _reshape(machine: Machine, step: Step, buffer: Buffer, shape: Buffer) -> Held:
+    sizes = [shape.read(axis).index() for axis in range(shape.data.size)]
+    if math.prod(sizes) != buffer.data.size:
+        raise Undefined(f"the shape {list(buffer.data.shape)} does not reshape to {sizes}")
+    return _buffer(_cast(machine, step, _packed(buffer, 0, sizes)))
+
+
+@_means("memref.realloc")
+def _reallocate(machine: Machine, step: Step, buffer: Buffer, *sizes: Value) -> Held:
+    larger = _buffer(_allocate(machine, step, *sizes))
+    shared = slice(min(buffer.data.size, larger.data.size))
+    larger.write(buffer.read(shared), shared)
+    _free(machine, step, buffer)
+    return larger
+
+
+@_means("memref.prefetch", "affine.prefetch")
+def _prefetch(machine: Machine, step: Step, *operands: Held) -> None:
+    """It changes no value."""
+
+
+def _run_of(step: Step, buffer: Buffer, indices: Sequence[Value], vector: Type) -> tuple[Any, ...]:
+    if vector.rank != 1 or not buffer.data.ndim:
+        raise Unsupported("this form of the op")
+    *outer, first = _position(step, buffer, indices)
+    if first + vector.size > buffer.data.shape[-1]:
+        raise Unsupported("an access past the end of a row")
+    return (*outer, slice(first, first + vector.size))
+
+
+@_means("affine.vector_load")
+def _load_vector(machine: Machine, step: Step, buffer: Buffer, *indices: Value) -> Held:
+    return buffer.read(_run_of(step, buffer, indices, step.results[0].type))
+
+
+@_means("affine.vector_store")
+def _store_vector(machine: Machine, step: Step, value: Value, buffer: Buffer, *at: Value) -> None:
+    buffer.write(value, _run_of(step, buffer, at, step.operands[0].type))
 
 
 @_means("bufferization.to_tensor")

@@ -28,6 +28,8 @@ class Token:
 
 @dataclass
 class Allocation:
+    data: np.ndarray
+    poison: np.ndarray
     is_freed: bool = False
 
 
@@ -41,7 +43,8 @@ class Buffer:
 
     @classmethod
     def holding(cls, value: Value) -> Buffer:
-        return cls(value.data.copy(), value.mask.copy(), Allocation())
+        data, poison = value.data.copy(), value.mask.copy()
+        return cls(data, poison, Allocation(data.reshape(-1), poison.reshape(-1)))
 
     def view(self, move: Callable[[np.ndarray], np.ndarray]) -> Buffer:
         return replace(self, data=move(self.data), poison=move(self.poison))

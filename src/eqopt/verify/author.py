@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from random import Random
 
 from eqopt.dialects import arith, records, tensor
-from eqopt.egraph.language.laws import AnyRule, Direction, NormalForm, Rule
+from eqopt.egraph.language.laws import AnyRule, Direction, Edit, NormalForm, Rule
 from eqopt.egraph.terms.nodes import Node, leaf, postorder, with_args
 from eqopt.egraph.terms.ops import LEAF, Op
 from eqopt.egraph.terms.types import Unfit
@@ -48,6 +48,7 @@ class Author:
 
     def __init__(self, rng: Random, writer: Writer, rules: Sequence[AnyRule], batch: int) -> None:
         self.rng, self.writer, self.batch = rng, writer, batch
+        rules = [rule for rule in rules if not isinstance(rule, Edit)]
         self.grower = Grower(rng, records())
         self.grower.constants *= 0.6
         self.run: Values = {}

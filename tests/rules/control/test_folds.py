@@ -1,8 +1,8 @@
 import pytest
+from edit_cases import simplify
 from support import function, op_names, optimised
 
 from eqopt.check import check_modules
-from eqopt.frontend.folds import simplify
 from eqopt.frontend.text.parse import parse
 
 ARGUMENTS = "%x: i32, %c: i1, %n: index, %m: memref<4xi32>, %t: tensor<2x2xi32>"
@@ -14,6 +14,7 @@ PRELUDE = """
 %c3 = arith.constant 3 : index
 """
 STORE = "memref.store %x, %m[%c0] : memref<4xi32>"
+STORE_ANYWHERE = STORE.replace("%c0", "%n")
 SQUARE = "%s = arith.muli %x, %x : i32"
 EXTRACT = "%r = tensor.extract %g[%c0, %c1] : tensor<2x2xi32>"
 
@@ -132,7 +133,7 @@ FOLDS = {
     ),
     "negated condition": (
         f"%not = arith.xori %c, %true : i1\n{choice('%not')}",
-        ["arith.xori", "scf.if", "arith.muli"],  # the e-graph drops what is unused
+        ["scf.if", "arith.muli"],
     ),
     "same condition": (
         f"{stores_if('%c')}\n{stores_if('%c', '%c1')}\n{RETURN}",
@@ -144,6 +145,10 @@ FOLDS = {
     ),
     "constant branch": (f"cf.cond_br %false, ^a, ^b\n^a: {STORE}\n cf.br ^b\n^b: {RETURN}", []),
     "branch to one place": ("cf.cond_br %c, ^a(%x : i32), ^a(%x : i32)\n^a(%r: i32):", []),
+    "two ways with other operands": (
+        f"{SQUARE}\ncf.cond_br %c, ^a(%x : i32), ^a(%s : i32)\n^a(%r: i32):",
+        ["arith.muli", "arith.select"],
+    ),
     "constant switch": (
         f"""%k = arith.constant -2 : i32\n{SQUARE}
         cf.switch %k : i32, [default: ^a(%x : i32), 1: ^a(%k : i32), -2: ^a(%s : i32)]\n^a(%r: i32):""",
@@ -182,14 +187,13 @@ FOLDS = {
     ),
     "cast before a generic": (
         on_cast("%t : tensor<2x2xi32>", "tensor<?x2xi32>"),
-        ["tensor.cast", "linalg.generic", "arith.muli", "tensor.extract"],
+        ["linalg.generic", "arith.muli", "tensor.extract"],
     ),
 }
 KEPT = {
     "store between two ifs": f"{stores_if('%c')}\n{load('%r')}\n{stores_if('%c', '%c1')}",
     "if that reads what follows the first": f"{stores_if('%c')}\n%q = arith.divsi %x, %x : i32\n"
     + choice("%c", inside="%s = arith.muli %q, %q : i32"),
-    "two ways with other operands": f"{SQUARE}\ncf.cond_br %c, ^a(%x : i32), ^a(%s : i32)\n^a(%r: i32):",
     "endless block": f"cf.cond_br %c, ^a, ^b\n^a: cf.br ^a\n^b: {RETURN}",
     "shifted subview": through(
         "%v = memref.subview %m[1] [3] [1] : memref<4xi32> to memref<3xi32, strided<[1], offset: 1>>",
@@ -201,7 +205,7 @@ KEPT = {
     ),
     "merged and split at another place": """%w = "some.op"() : () -> memref<?x?xi32>
         %u = memref.collapse_shape %w [[0, 1]] : memref<?x?xi32> into memref<?xi32>
-        %v = memref.expand_shape %u [[0, 1]] output_shape [%c3, %n] : memref<?xi32> into memref<?x?xi32>
+        %v = memref.expand_shape %u [[0, 1]] output_shape [%n, %n] : memref<?xi32> into memref<?x?xi32>
         %r = memref.load %v[%c1, %c0] : memref<?x?xi32>""",
     "memory that is read": through(
         f"%v = memref.alloc() : memref<4xi32>\n{STORE.replace('%m', '%v')}", "memref<4xi32>"
@@ -219,7 +223,7 @@ KEPT = {
     "loop that may not end": f"scf.while : () -> () {{ scf.condition(%c) }} do {{ scf.yield }}\n{RETURN}",
     "branch that may not end": f"scf.if %c {{ scf.execute_region {{ cf.br ^a\n ^a: cf.br ^a }} }}\n{RETURN}",
     "false assertion": f'cf.assert %false, "no"\n{RETURN}',
-    "store between loads": f"{load('%p')}\n{STORE}\n{load('%q')}\n{SUM}",
+    "store between loads": f"{load('%p')}\n{STORE_ANYWHERE}\n{load('%q')}\n{SUM}",
     "nested store between loads": f"{load('%p')}\nscf.if %c {{ {STORE} }}\n{load('%q')}\n{SUM}",
     "unknown op between loads": f'{load("%p")}\n"some.op"() : () -> ()\n{load("%q")}\n{SUM}',
     "load in a loop that stores": f"{load('%p')}\n"
@@ -245,7 +249,6 @@ def test_folds(name):
     body, left = FOLDS[name]
     module = module_of(body)
     assert simplify(module)
-    simplify(module)  # one fold may expose another
     assert op_names(str(module)) == left
     assert not simplify(module)
     assert check_modules(module_of(body), module, runs=12).status == "refines"
@@ -260,7 +263,7 @@ def test_keeps(name):
 
 
 def test_a_store_of_an_inlined_branch_keeps_loads_apart():
-    module = module_of(f"{load('%p')}\nscf.if %true {{ {STORE} }}\n{load('%q')}\n{SUM}")
+    module = module_of(f"{load('%p')}\nscf.if %true {{ {STORE_ANYWHERE} }}\n{load('%q')}\n{SUM}")
     simplify(module)
     assert op_names(str(module)) == ["memref.load", "memref.store", "memref.load", "arith.addi"]
 
@@ -285,9 +288,9 @@ def test_a_long_chain_of_branches_takes_one_call():
 
 
 def test_a_rebuilt_op_keeps_its_attributes_and_location():
-    module = module_of(f"""%p:2 = scf.if %c -> (i32, i32) {{ {SQUARE}\n scf.yield %s, %s : i32, i32 }}
-      else {{ scf.yield %x, %x : i32, i32 }} {{my.tag = 7}} loc("here")\nreturn %p#1 : i32""")
-    assert simplify(module) == {"unused_result": 1}
+    module = module_of(f"""%p:2 = scf.if %c -> (i32, i32) {{ {SQUARE}\n scf.yield %x, %s : i32, i32 }}
+      else {{ %z = arith.constant 0 : i32\n scf.yield %z, %x : i32, i32 }} {{my.tag = 7}} loc("here")\nreturn %p#1 : i32""")
+    assert simplify(module)["unused_result"] == 1
     text = module.operation.get_asm(enable_debug_info=True, use_local_scope=True)
     assert '{my.tag = 7 : i64} loc("here")' in text and "-> (i32) {" in text
 

@@ -1,9 +1,9 @@
 """Folds of `vector.mask` and of vector accesses to memory."""
 
 import pytest
+from edit_cases import simplify
 from support import op_names
 
-from eqopt.frontend.folds import simplify
 from eqopt.frontend.text.parse import parse
 
 V, M = "vector<4xf32>", "vector<4xi1>"

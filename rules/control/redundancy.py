@@ -1,0 +1,84 @@
+"""Ops that nothing uses, and ops that repeat an earlier one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import islice
+
+from eqopt.egraph.language.edits import ANY_OP, FUNCTION, edit
+from eqopt.egraph.terms.ssa import Block, Effect, Operation
+from eqopt.rules.control.walking import dominates, identity_of, is_droppable, replace
+
+_MOST_SIBLINGS = 8
+_LOAD_OF = {"memref.store": "memref.load", "affine.store": "affine.load"}
+
+
+@edit(ANY_OP)
+def unused_op(op: Operation) -> bool:
+    """An unused op that at most reads or allocates does nothing."""
+    if any(result.is_used for result in op.results) or not is_droppable(op):
+        return False
+    op.erase()
+    return True
+
+
+def _merge(op: Operation, peers: list[Operation]) -> bool:
+    """Replace the op by an equal one that dominates it, or else add it to them."""
+    for peer in reversed(peers[-_MOST_SIBLINGS:]):
+        if peer.is_alive and dominates(peer, op) and peer.is_equivalent(op):
+            return replace(op, peer.results)
+    peers.append(op)
+    return False
+
+
+@edit(FUNCTION)
+def duplicate_region_op(function: Operation) -> int:
+    """Equal pure ops with regions give equal results."""
+    seen: dict[Hashable, list[Operation]] = {}
+    return sum(
+        _merge(op, seen.setdefault(op.fingerprint(), []))
+        for op in function.statements()[1:]
+        if op.is_alive and op.regions and op.results and op.effect is Effect.NONE
+    )
+
+
+@edit(ANY_OP)
+def duplicate_user(op: Operation) -> bool:
+    """So do the pure ops that a merge has given the same operands."""
+    runs = [list(islice(value.uses, _MOST_SIBLINGS + 1)) for value in op.operands]
+    for peer, _ in min(runs, key=len, default=[]):
+        if peer is not op and peer.name == op.name and peer.operands == op.operands:
+            first, second = (peer, op) if dominates(peer, op) else (op, peer)
+            if op.results and op.effect is Effect.NONE and _merge(second, [first]):
+                return True
+    return False
+
+
+@edit(FUNCTION)
+def duplicate_read(function: Operation) -> int:
+    """Equal reads in one block, with no write between them, give equal results."""
+    since_write: dict[Block, dict[Hashable, list[Operation]]] = {}
+    count = 0
+    for op in function.statements()[1:]:
+        if op.is_alive and op.effect & Effect.CHANGE:
+            since_write.pop(op.block, None)
+        elif op.is_alive and op.effect is Effect.READ and op.results:
+            reads = since_write.setdefault(op.block, {})
+            count += _merge(op, reads.setdefault(op.fingerprint(), []))
+    return count
+
+
+@edit(FUNCTION)
+def load_of_store(function: Operation) -> int:
+    """A load from where the last write of its block went gives the value that was stored."""
+    last_write: dict[Block, Operation] = {}
+    count = 0
+    for op in function.statements()[1:]:
+        if op.effect & Effect.CHANGE:
+            last_write[op.block] = op
+        elif (store := last_write.get(op.block)) and _LOAD_OF.get(store.name) == op.name:
+            value, *place = store.operands
+            is_same = list(map(identity_of, place)) == list(map(identity_of, op.operands))
+            if is_same and store.attrs.get("map") == op.attrs.get("map"):
+                count += replace(op, [value])
+    return count

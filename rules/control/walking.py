@@ -1,0 +1,188 @@
+"""The questions and small changes that edits share."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from eqopt.dialects.affine.digits import GIVEN, filled
+from eqopt.egraph.terms.ssa import UNMODELLED, Block, Effect, Operation, Value
+from eqopt.egraph.terms.types import INDEX, Type
+from eqopt.egraph.terms.values import Literal
+
+Extent = int | Value
+"""A number that an op holds in an attribute, or is given as an operand."""
+
+_CONSTANTS = ("arith.constant", "index.constant", "index.bool.constant", "stablehlo.constant")
+
+
+def made_by(value: Value, *names: str) -> Operation | None:
+    op = value.op
+    return op if op is not None and op.name in names else None
+
+
+def users_of(*values: Value) -> list[Operation]:
+    return list(dict.fromkeys(user for value in values for user, _ in value.uses))
+
+
+def has_one_user(value: Value) -> bool:
+    users = (user for user, _ in value.uses)
+    first = next(users, None)
+    return all(user is first for user in users)
+
+
+def is_constant(op: Operation) -> bool:
+    return op.name in _CONSTANTS
+
+
+def literal_of(value: Value) -> Literal | None:
+    op = made_by(value, *_CONSTANTS)
+    literal = None if op is None else op.attrs.get("value")
+    return literal if isinstance(literal, Literal) and literal.is_small else None
+
+
+def identity_of(value: Value) -> Hashable:
+    """The same for one value, and for equal constants."""
+    return literal_of(value) or value
+
+
+def within(*blocks: Block) -> Iterator[Operation]:
+    """Their ops and all inside those, in program order."""
+    stack = [op for block in blocks for op in block.ops][::-1]
+    while stack:
+        yield (op := stack.pop())
+        stack += [inner for block in blocks_of(op) for inner in block.ops][::-1]
+
+
+def blocks_of(op: Operation) -> list[Block]:
+    return [block for region in op.regions for block in region]
+
+
+def is_inside(value: Value, op: Operation) -> bool:
+    """Whether the value is defined in the op's regions, at any depth."""
+    holder: Operation | None = value.block.parent
+    while holder is not None and holder is not op:
+        holder = holder.parent
+    return holder is op
+
+
+def is_outer(value: Value, op: Operation) -> bool:
+    """Whether `brought_out` can give the value before the op."""
+    return literal_of(value) is not None or not is_inside(value, op)
+
+
+def brought_out(value: Value, op: Operation) -> Value:
+    if value.op is not None and is_inside(value, op):
+        value.op.move_before(op)
+    return value
+
+
+def steps_of(block: Block) -> list[Operation]:
+    """Its ops, but for constants and the terminator."""
+    return [op for op in block.ops[:-1] if not is_constant(op)]
+
+
+def dominates(first: Operation, second: Operation) -> bool:
+    block = first.block
+    while second.block != block:
+        parent = second.parent
+        if parent is None or parent.parent is None or parent.is_isolated:
+            return False
+        second = parent
+    return first.precedes(second)
+
+
+def is_droppable(op: Operation) -> bool:
+    """Whether the op matters only through its results."""
+    has_purpose = bool(op.results or op.regions)
+    return has_purpose and not op.effect & Effect.CHANGE and not op.is_terminator
+
+
+def holds_affine_ops(*blocks: Block) -> bool:
+    """Those go by where their operands are defined, so an operand must not sink into a region."""
+    return any(op.name.startswith(("affine.", UNMODELLED)) for op in within(*blocks))
+
+
+def types_of(values: Iterable[Value]) -> list[Type]:
+    return [value.type for value in values]
+
+
+def extents(numbers: Sequence[int], given: Sequence[Value]) -> list[Extent]:
+    """The list that an attribute and operands hold between them, with constants as numbers."""
+    return [known(extent) for extent in filled(numbers, given)]
+
+
+def known(extent: Extent) -> Extent:
+    number = extent if isinstance(extent, int) else extent.integer
+    return extent if number is None or number == GIVEN else number
+
+
+def parted(items: Sequence[Extent]) -> tuple[tuple[int, ...], list[Value]]:
+    """The inverse of `extents`."""
+    numbers = tuple(item if isinstance(item, int) else GIVEN for item in items)
+    return numbers, [item for item in items if not isinstance(item, int)]
+
+
+def as_value(extent: Extent, before: Operation, type_: Type = INDEX) -> Value:
+    return before.insert_constant(Literal.of(type_, extent)) if isinstance(extent, int) else extent
+
+
+def forward(old: Value, new: Value) -> bool:
+    """Give the users of `old` another value, and tell whether there were any."""
+    is_change = old != new and old.is_used
+    old.replace_with(new)
+    return is_change
+
+
+def replace(op: Operation, values: Sequence[Value]) -> bool:
+    for result, value in zip(op.results, values, strict=True):
+        result.replace_with(value)
+    op.erase()
+    return True
+
+
+def splice(block: Block, before: Operation, arguments: Sequence[Value] = ()) -> list[Value]:
+    """Move a block's ops, and give what its terminator, which stays behind, reads."""
+    for argument, value in zip(block.arguments, arguments, strict=True):
+        argument.replace_with(value)
+    *steps, terminator = block.ops
+    for step in steps:
+        step.move_before(before)
+    return terminator.operands
+
+
+def inline(op: Operation, region: Sequence[Block], arguments: Sequence[Value] = ()) -> bool:
+    """Put a region of one block, or of none, in the op's place."""
+    return replace(op, splice(region[0], op, arguments) if region else [])
+
+
+def set_operands(terminator: Operation, operands: Sequence[Value]) -> None:
+    terminator.insert(terminator.name, operands, like=terminator)
+    terminator.erase()
+
+
+def replace_if_valid(op: Operation, new: Operation) -> bool:
+    """Keep one of the two ops: the new one, if it verifies."""
+    if new.verifies():
+        return replace(op, new.results)
+    new.erase()
+    return False
+
+
+def set_if_valid(op: Operation, position: int, value: Value) -> bool:
+    former = op.operands[position]
+    op.set_operand(position, value)
+    if not (is_valid := op.verifies()):
+        op.set_operand(position, former)
+    return is_valid
+
+
+def retype(value: Value, type_: Type, cast: str, before: Operation) -> None:
+    """Give a value another type, which a new cast hides from its users."""
+    uses, former = list(value.uses), value.type
+    value.retype(type_)
+    if uses:
+        back = before.insert(cast, [value], [former])
+        if value.op is before:
+            back.move_after(before)
+        for user, position in uses:
+            user.set_operand(position, back.result)
