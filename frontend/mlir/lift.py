@@ -11,11 +11,14 @@ from eqopt.egraph.terms.nodes import Head, Node, postorder
 from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
 from eqopt.egraph.terms.types import Type
 from eqopt.egraph.terms.units import NO_LOOPS, Loops, Scope, Unit
+from eqopt.frontend.mlir.affine_scopes import affine_ops_in, fixed_values
 from eqopt.frontend.mlir.blocks import has_fixed_body, may_loop, visits_of
 from eqopt.frontend.mlir.converter import Converter, attributes_of
 from eqopt.frontend.mlir.effects import is_isolated, is_pure
 from eqopt.frontend.mlir.ordered import is_placed
 from eqopt.frontend.mlir.trips import trips_of
+
+_EDITED = ("memref.", "scf.")
 
 
 @dataclass(eq=False)
@@ -33,10 +36,12 @@ class Function(Unit):
     """The ops that stay, in program order."""
     pinned_heads: Counter[tuple[Head, Loops]] = field(default_factory=Counter)
 
+    has_affine_loops: bool = False
+
     def has_more_than_terms(self) -> bool:
         """Whether an op other than the last has an effect, a region or a memref to work on."""
         heads = {node.head for node in self.definitions}
-        return len(self.pinned) > 1 or any(h.name.startswith("memref.") for h in heads)
+        return len(self.pinned) > 1 or any(h.name.startswith(_EDITED) for h in heads)
 
     def placed_heads(self) -> Counter[tuple[Head, Loops]]:
         """What the function is charged for: (head, loops around it) with counts."""
@@ -72,6 +77,7 @@ class _Lifter:
         self._holds_functions = op.name.endswith("module")
         self._nodes: dict[Any, Node] = {}
         self._strays: set[Any] = set()
+        self._fixed: set[Any] = set()
         self._heads = converter.heads
         self._leaf_heads: dict[Type, Head] = {}
         self._scopes: dict[Scope, int] = {}
@@ -142,6 +148,8 @@ class _Lifter:
         if not len(results):
             return False
         nodes, result = self._nodes, results[0]
+        if self._fixed and any(value in self._fixed for value in results):
+            return False
         if self._strays and any(value in self._strays for value in results):
             return False
         operands = tuple([nodes.get(value) or self._node_of(value) for value in op.operands])
@@ -203,6 +211,9 @@ class _Lifter:
         if has_regions and stands_alone and _is_function(op):
             self.nested.append(op)
             return False
+        if has_regions and op.parent == function.op and (affine_ops := affine_ops_in(op)):
+            function.has_affine_loops = True
+            self._fixed |= fixed_values(affine_ops, function.op)
         function.roots += operands
         function.pinned.append(op)
         for value in op.results:

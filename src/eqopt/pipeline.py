@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eqopt.dialects import records
+from eqopt.dialects.statements import STATEMENTS
 from eqopt.egraph.engine import Engine, Limits
 from eqopt.egraph.extract.cost import Cost, CostModel
 from eqopt.egraph.extract.search import Solver
-from eqopt.egraph.language.laws import AnyRule, Contradiction
+from eqopt.egraph.language.edits import run_edits
+from eqopt.egraph.language.laws import AnyRule, Contradiction, Edit
 from eqopt.egraph.observer import Observer
 from eqopt.egraph.saturate.contradictions import Clash
 from eqopt.egraph.saturate.saturation import SATURATED
@@ -20,9 +22,10 @@ from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.revision import Revision
 from eqopt.egraph.terms.units import Loops
-from eqopt.frontend.folds import simplify
+from eqopt.frontend.mlir.affine_scopes import respell_applies
 from eqopt.frontend.mlir.converter import Converter
-from eqopt.frontend.mlir.known import KnownScalars
+from eqopt.frontend.mlir.editing import Editor
+from eqopt.frontend.mlir.effects import KNOWS_EFFECTS
 from eqopt.frontend.mlir.lift import Function, lift, lift_again
 from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.mlir.write_back import write_back
@@ -65,6 +68,8 @@ class Optimiser:
         self.rules, self.costs, self.options = rules, costs, options
         self.stage = stage or Stopwatch(Observer())
         self.enabled = bool(rules)
+        # Bindings that know no effects also lack the means to edit blocks.
+        self.edits = [rule for rule in rules if isinstance(rule, Edit) and KNOWS_EFFECTS]
 
     def run(self, module: Any, spared: Collection[int] = ()) -> Progress:
         """Optimise in place, but for the functions at the places in `spared`."""
@@ -139,11 +144,13 @@ class Optimiser:
         if not function.has_more_than_terms():
             return False
         with self.stage("control flow"):
-            counts: Counter[str] = Counter()
-            while found := simplify(function.op, None, KnownScalars(converter).integer):
-                counts += found
+            respelled = function.has_affine_loops and respell_applies(function.op)
+            editor = Editor(function.op, converter, STATEMENTS)
+            counts = run_edits(self.edits, editor, engine.limits.deadline)
+            if counts and function.has_affine_loops:
+                respell_applies(function.op)
         self._count(engine, counts)
-        return bool(counts)
+        return bool(counts) or respelled
 
     def _count(self, engine: Engine, counts: dict[str, int]) -> None:
         engine.fired.update(counts)

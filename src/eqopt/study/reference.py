@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from eqopt.egraph.language.laws import AnyRule, NormalForm
+from eqopt.egraph.language.laws import AnyRule, Edit, NormalForm
 from eqopt.egraph.language.one_way import runs_both_ways, way
 
 
 def describe(rule: AnyRule) -> dict[str, str]:
     if isinstance(rule, NormalForm):
         statement = f"a normal form over {', '.join(op.name for op in rule.ops)}"
+    elif isinstance(rule, Edit):
+        statement = f"an edit in place of {', '.join(rule.names)}"
     else:
         statement = "; ".join(map(str, rule.laws))
     phrase, more = way(rule)
