@@ -11,6 +11,7 @@ from eqopt.egraph.language.laws import (
     AnyRule,
     Contradiction,
     Direction,
+    Edit,
     NormalForm,
     Rule,
     RuleInstance,
@@ -21,6 +22,7 @@ from eqopt.egraph.terms.nodes import postorder
 from eqopt.egraph.terms.own_ops import OwnOp
 from eqopt.own.lint import ops_in
 from eqopt.verify.backwards import holds_backwards, is_plain
+from eqopt.verify.edits import examine_edit
 from eqopt.verify.listing import listed
 from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round
@@ -54,6 +56,9 @@ class Verdict:
 
 def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0, prove: bool = True) -> Verdict:
     """The same rule, seed and effort always give the same verdict."""
+    if isinstance(rule, Edit):
+        is_sound, note, details = examine_edit(rule, Random(f"{seed} {rule.name}"), effort)
+        return Verdict(rule.name, "tested" if is_sound else "FAILED", note, details)
     if unknown := [op.name for op in ops_in(rule) if isinstance(op, OwnOp) and not op.compute]:
         names = ", ".join(dict.fromkeys(unknown))
         return Verdict(rule.name, "unchecked", f"no meaning is declared for {names}")
