@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -152,6 +152,10 @@ class OpClass:
     def view(self, node: Node) -> Any:
         """What a rule sees of a node's op, or None if it is not of the class."""
         return node.head if node.head.op in self else None
+
+    def may_match(self, op: Op, operators: Collection[str]) -> bool:
+        """Whether it could match uses of `op` that perform only these operators, if any."""
+        return op in self
 
     def may_commute(self, op: Op) -> bool:
         return op.commutes is not never

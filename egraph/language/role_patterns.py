@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -26,11 +26,17 @@ class Operators(OpClass):
     def __init__(self, name: str, *wanted: str | Callable[[Operator], Any], total: bool = False):
         super().__init__(name, lambda op: any(map(self.admits, operators_of(op))))
         self.wanted, self.total = wanted, total
+        self._admitted: dict[str, bool] = {}
 
     def admits(self, operator: str) -> bool:
-        return operator in self.wanted or any(
-            picks(algebra_of(operator)) for picks in self.wanted if callable(picks)
-        )
+        if operator not in self._admitted:
+            self._admitted[operator] = operator in self.wanted or any(
+                picks(algebra_of(operator)) for picks in self.wanted if callable(picks)
+            )
+        return self._admitted[operator]
+
+    def may_match(self, op: Op, operators: Collection[str]) -> bool:
+        return any(map(self.admits, operators))
 
     def other(self, name: str) -> Operators:
         return Operators(name, *self.wanted, total=self.total)

@@ -91,12 +91,13 @@ def subtract_two_constants(x: Var, c: Var, d: Var) -> Law:
 
 
 @rule
-def factor_products(x: Var, y: Var, z: Var) -> Law:
+def factor_flagged_products(x: Var, y: Var, z: Var, f: Var, g: Var, h: Var) -> Law:
     """Multiplication distributes over sums and differences, once overflow flags are dropped."""
     op = Operators("op", "addi", "subi")
     return improve(
-        op(Multiply(x, y, overflow=ANY), Multiply(x, z, overflow=ANY), overflow=ANY),
+        op(Multiply(x, y, overflow=f), Multiply(x, z, overflow=g), overflow=h),
         role.muli(x, op(y, z, overflow=())),
+        f + g + h != (),
         ~is_for_sums(Multiply, x, y, z),
     )
 

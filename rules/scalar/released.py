@@ -150,6 +150,12 @@ _on("right_one_bit", "integers", algebra.unit_operand_refines, *_having(unit=1))
 _on("left_zero", "integers", algebra.absorbing_operand, *_having(absorbing=0))
 _on("cancels_itself", "integers", algebra.equal_operands, *_having(on_equals=0))
 _on("divide_by_itself", "integers", algebra.equal_operands, *_having(on_equals=1))
+factor_products = RuleInstance(
+    "factor_products",
+    "integers",
+    [algebra.factor_common_operand, integers.factor_flagged_products],
+    operators=["addi", "subi"],
+)
 _on("add_then_subtract", "integers", algebra.inverse_operand, "subi")
 _on("subtract_then_add", "integers", algebra.inverse_operand, "addi")
 

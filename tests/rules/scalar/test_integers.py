@@ -67,7 +67,9 @@ def test_rule_alone(case):
 
 
 def test_every_rule_has_a_case():
-    assert {case[0] for case in ALONE} == rules_of("integers") - BEYOND_ARITH
+    assert {case[0] for case in ALONE} == rules_of("integers") - BEYOND_ARITH - {
+        "factor_flagged_products"
+    }
 
 
 @pytest.mark.parametrize(("before", "after"), TOGETHER)
