@@ -12,11 +12,13 @@ import numpy as np
 
 from eqopt.dialects import records
 from eqopt.dialects.linalg.nests import is_structured
+from eqopt.dialects.statements import STATEMENTS
 from eqopt.egraph.terms.nodes import Node, leaf, postorder
 from eqopt.egraph.terms.types import DYNAMIC, Type, tensor_of
 from eqopt.egraph.terms.values import Literal, Unsupported, Value, dtype_of, wrap
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.diagnostics import place
+from eqopt.frontend.mlir.attributes import is_modelled
 from eqopt.frontend.mlir.converter import Converter, attributes_of
 
 Name = tuple[str, ...]
@@ -183,7 +185,9 @@ class _Reader:
         node = self.converter.read(op, operands, captured)
         if node and node.literal:  # records absorb constant operands, so these must show
             self.nodes.setdefault(op.results[0], node)
-        step = Step(op, op.name, self.scope, operands, list(map(self.node_of, op.results)))
+        is_known = op.name not in STATEMENTS or is_modelled(op, STATEMENTS[op.name])
+        name = op.name if is_known else f"a variant of {op.name}"
+        step = Step(op, name, self.scope, operands, list(map(self.node_of, op.results)))
         self.steps.append(step)
         if node and node.op.regions and is_structured(node.op):
             step.nest, node = node, None  # its handler also varies, and counts, the body's steps
