@@ -36,6 +36,7 @@ class Options:
     mlir_print_op_generic: bool = False
     mlir_print_debuginfo: bool = False
     emit_bytecode: bool = False
+    stats: bool = False
     memory_factor: float = 2.0
     tune: str | None = None
     tune_budget: float = 60.0
