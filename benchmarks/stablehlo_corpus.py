@@ -69,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     print("| model | exported | IREE | eqopt | eqopt's seconds | `--check` | speed-up in XLA |")
     print("|---|--:|--:|--:|--:|---|--:|")
     totals, failed = [0, 0, 0], False
-    for path in sorted(arguments.folder.glob(f"*{arguments.only}*.mlir")):
+    for path in sorted(arguments.folder.glob(f"*{arguments.only}*.mlir".replace("**", "*"))):
         text, start = path.read_text(), time.process_time()
         result = eqopt.optimize(text)
         seconds = time.process_time() - start
