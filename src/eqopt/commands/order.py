@@ -39,6 +39,7 @@ def main(argv: list[str]) -> int:
     from eqopt.study.subject import subjects
 
     job, tried = Job(options), orders(arguments.orders, arguments.seed)
+    job.library.install()
     for subject in subjects([arguments.file], options):
         comparison = compare(subject, job.rules, tried, CostModel(job.work), options)
         print(subject.place, *_report(comparison), sep="\n")

@@ -23,6 +23,7 @@ def main(argv: list[str]) -> int:
     from eqopt.study.subject import subjects
 
     job = Job(options)
+    job.library.install()
     programs = list(subjects(arguments.files, options))
     losses = ablate(programs, job.rules, CostModel(job.work), options)
     fired = {name: by for name, by in losses.items() if any(loss.programs for loss in by.values())}
