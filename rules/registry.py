@@ -24,7 +24,6 @@ def builtin() -> tuple[AnyRule, ...]:
 
 def select(names: str | Iterable[str] = "default", own: Iterable[AnyRule] = ()) -> list[AnyRule]:
     """Rules by name or pack, read from left to right; `-NAME` takes away, `all` and `none` too."""
-    own = [r for item in own for r in ([item] if hasattr(item, "verb") else load(str(item)))]
     everything = _distinct([*builtin(), *own])
     groups: dict[str, list[AnyRule]] = {"none": [], "default": [], "all": list(everything)}
     for rule in everything:
@@ -76,11 +75,3 @@ def _distinct(rules: Iterable[AnyRule]) -> tuple[AnyRule, ...]:
 
 def _place(rule: AnyRule) -> str:
     return f"{rule.function.__code__.co_filename}:{rule.function.__code__.co_firstlineno}"
-
-
-def run_file(path: str) -> ModuleType:
-    return importlib.import_module("eqopt.own.files").python_file(path).module
-
-
-def load(path: str) -> list[AnyRule]:
-    return defined_in(run_file(path))

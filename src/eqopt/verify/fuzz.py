@@ -21,7 +21,7 @@ from eqopt.egraph.language.laws import RuleWarning
 from eqopt.egraph.saturate.saturation import SATURATED
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.frontend.text.parse import parse
-from eqopt.rules.registry import select
+from eqopt.own.library import Library
 from eqopt.verify.programs import random_program
 
 PASSES = ("refines", "undecided")
@@ -62,7 +62,9 @@ def examine(program: str, rules: str = "default", files: Sequence[str] = ()) -> 
         kind, details = "no-fixed-point", f"{first.ir}\nbecame\n{second.ir}"
     elif verdict.status != "counterexample":
         kind, details = verdict.status, notes
-    elif any(r.pack != "default" and r.name in first.rules_fired for r in select(rules, files)):
+    elif any(
+        r.pack != "default" and r.name in first.rules_fired for r in Library(files).select(rules)
+    ):
         kind, details = "undecided", notes  # no tolerance bounds what a pack may do to edge values
     elif _LICENCE.search(program):
         # Nor a rounding that a flag allows, so judge the rest without it.
@@ -75,7 +77,7 @@ def examine(program: str, rules: str = "default", files: Sequence[str] = ()) -> 
 
 def examine_seed(seed: int, rules: str = "default", files: Sequence[str] = ()) -> Outcome:
     try:
-        program = random_program(seed, select(rules, files))
+        program = random_program(seed, Library(files).select(rules))
     except Exception:
         return Outcome("invalid-input", traceback.format_exc())
     return examine(program, rules, files)
@@ -106,7 +108,7 @@ def main(argv: Sequence[str]) -> int:
     from tqdm import tqdm
 
     options = _parser().parse_args(argv)
-    names = {rule.name for rule in select(options.rules, options.load_rules)}
+    names = {rule.name for rule in Library(options.load_rules).select(options.rules)}
     seeds = range(options.seed, options.seed + options.count)
     counts: Counter[str] = Counter()
     fired: set[str] = set()

@@ -9,8 +9,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
-from random import Random
 from typing import Any, NamedTuple
 
 from eqopt.dialects import Records
@@ -18,14 +16,14 @@ from eqopt.egraph.language.laws import Law, equal, improve
 from eqopt.egraph.language.patterns import ANY, Call, OpClass, Pattern, Star, Var, is_symbolic
 from eqopt.egraph.terms.attributes import REQUIRED, TEXT, Attr
 from eqopt.egraph.terms.errors import EqoptError
-from eqopt.egraph.terms.nodes import leaf
-from eqopt.egraph.terms.ops import Op, OpState, Signature
-from eqopt.egraph.terms.own_ops import OTHERS, OwnOp, bare_record
-from eqopt.egraph.terms.types import F32, I8, Unfit, tensor_of, vector_of
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.own_ops import OTHERS, bare_record
+from eqopt.egraph.terms.types import Unfit
 from eqopt.frontend.diagnostics import place
 from eqopt.frontend.mlir.types import Types
 from eqopt.own.pdl import views
 from eqopt.own.pdl.natives import ATTRIBUTE, caller
+from eqopt.own.pdl.records import is_plain, kept_operands, result_count
 from eqopt.rules.natives import Native
 
 EQUAL_MARK = "eqopt.equal"
@@ -137,8 +135,7 @@ class Translation:
         if operation.types and not any(map(_is_range, operation.types)):
             return len(operation.types)
         record = self._records.get(operation.name or "")
-        counts = {len(type_.parts) or 1 for _, _, type_ in _samples(record)} if record else ()
-        return min(counts) if len(counts) == 1 else None
+        return result_count(record) if record else None
 
     def _has_several(self, operation: _Operation, index: int) -> bool:
         count = self._result_count(operation)
@@ -159,10 +156,10 @@ class Translation:
         operation = _Operation.of(_owner(value))
         if not operation.types:
             raise self._refusal(operation.op, "it matches an op without results")
-        record: Any = OpClass(f"op{next(self._numbers)}", _is_plain)
+        record: Any = OpClass(f"op{next(self._numbers)}", is_plain)
         if operation.name:
             record = self._record(operation, operation.name)
-        is_direct = isinstance(record, Op) and _is_plain(record)
+        is_direct = isinstance(record, Op) and is_plain(record)
         node = self._fresh("n")
         if is_direct:
             operands = self._operand_patterns(operation, operation.operands)
@@ -286,7 +283,7 @@ class Translation:
         if self._is_equal:
             cause = f"an equality cannot be stated on {operation.name or 'an op without a name'}"
             raise self._refusal(operation.op, cause)
-        kept = _kept_operands(record) if isinstance(record, Op) else None
+        kept = kept_operands(record) if isinstance(record, Op) else None
         leading = operation.operands[:kept]
         operands = self._operand_patterns(operation, leading)
         if kept is not None and not any(isinstance(item, Star) for item in operands):
@@ -466,9 +463,9 @@ class Translation:
         operands = self._spliced(operation.operands)
         held = {name: self._expression(v) for name, v in operation.attributes.items()}
         codecs = {name: self._codec(operation, record, name) for name in held}
-        if type_ is None and not (_is_plain(record) and record.infer):
+        if type_ is None and not (is_plain(record) and record.infer):
             raise self._refusal(operation.op, f"it must give the result types of this {record}")
-        if not _is_plain(record):
+        if not is_plain(record):
             texts = tuple((name, found.read_by(TEXT)) for name, found in held.items())
             return Call(views.built, (record, type_, operands, texts))
         self._require_all(operation, record)
@@ -520,29 +517,3 @@ def _uses(value: Any) -> int:
         elif user.name != "pdl.erase" and (user.name, use.operand_number) != ("pdl.replace", 0):
             total += 1
     return total
-
-
-def _is_plain(record: Op) -> bool:
-    """Whether a term has the operands and the attributes that MLIR's op has."""
-    return isinstance(record, OwnOp) or not (record.read or record.write or record.regions)
-
-
-@cache
-def _samples(record: Op) -> list[Signature]:
-    rng, found = Random(0), []
-    for hint in (tensor_of((2, 2), F32), tensor_of((1, 2, 2, 1), I8), vector_of((2, 2), F32)) * 4:
-        try:
-            found.append(record.sample(rng, hint) if record.sample else None)
-        except Unfit:
-            continue
-    return [signature for signature in found if signature]
-
-
-@cache
-def _kept_operands(record: Op) -> int | None:
-    """How many of MLIR's first operands each term has. None if it has them all."""
-    for inputs, attrs, type_ in _samples(record) if record.write else ():
-        state = OpState(tuple(map(leaf, inputs)), {**record.all_defaults, **attrs}, type_)
-        if record.write and record.write(state).operands != state.operands:
-            return min(len(inputs) for inputs, _, _ in _samples(record))
-    return None
