@@ -13,6 +13,7 @@ from eqopt.egraph.terms.ops import Attrs
 from eqopt.egraph.terms.own_ops import OwnOp, listener, looks_constant
 from eqopt.egraph.terms.types import Unfit
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.mlir.attributes import create_op
 from eqopt.frontend.mlir.effects import is_pure, is_terminator
 from eqopt.frontend.mlir.literals import Literals, is_elided
 from eqopt.frontend.text import syntax
@@ -101,9 +102,7 @@ class OwnOps:
         dialect = head.name.partition(".")[0]
         properties = [name for name in attributes if (dialect, name) in self._properties]
         if not properties:
-            return ir.Operation.create(
-                head.name, results, operands, attributes, loc=location, ip=False
-            )
+            return create_op(head.name, results, operands, attributes, loc=location)
         op = self._with_properties(head.name, operands, results, properties)
         op.location = location
         for name, attribute in attributes.items():
