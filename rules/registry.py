@@ -10,7 +10,7 @@ from functools import cache
 from types import ModuleType
 
 import eqopt.rules
-from eqopt.egraph.language.laws import AnyRule, Rule
+from eqopt.egraph.language.laws import AnyRule
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 
 
