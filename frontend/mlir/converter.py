@@ -18,6 +18,8 @@ from eqopt.frontend.mlir.literals import Literals, is_elided
 from eqopt.frontend.mlir.own_ops import OwnOps, left_alone
 from eqopt.frontend.mlir.types import Types
 
+_DEEPEST_BODY = 4  # bodies are read, priced and evaluated by recursion
+
 
 class Converter:
     """Converts the ops of one context."""
@@ -30,6 +32,7 @@ class Converter:
         self._tags: dict[Pairs, int] = {(): 0}
         self._tag_list: list[Pairs] = [()]
         self._decoded: dict[tuple[Op, Pairs], tuple[Attrs, int] | None] = {}
+        self._depth = 0
         self._parsed: dict[str, Any] = {}
         self._valid: dict[Head, bool] = {}
         self.heads: dict[tuple[Any, ...], Head] = {}
@@ -155,7 +158,13 @@ class Converter:
     ) -> OpState:
         if len(op.regions) != len(record.regions):
             raise Unfit("the regions are not the record's")
-        bodies, captured = close([self._terms_of(region, node_of) for region in op.regions])
+        if self._depth == _DEEPEST_BODY:
+            raise Unfit("regions nest too deeply")
+        self._depth += 1
+        try:
+            bodies, captured = close([self._terms_of(region, node_of) for region in op.regions])
+        finally:
+            self._depth -= 1
         attrs = {**attrs, **dict(zip(record.regions, bodies))}
         return OpState((*operands, *captured), attrs, self.result_type(op))
 

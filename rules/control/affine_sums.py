@@ -38,7 +38,7 @@ class _Terms(Composer[Node]):
         return None if GIVEN in extents else Digit(source.args[0], extents, value.attrs["index"])
 
     def span(self, value: Node) -> Span:
-        return Span()
+        return Span(*value.attrs.get("counts", ()))
 
 
 def _simplified(node: Node, terms: _Terms) -> Node:

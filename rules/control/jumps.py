@@ -77,12 +77,12 @@ def constant_branch(end: Operation) -> bool:
 
 @edit("cf.cond_br")
 def branch_to_select(end: Operation) -> bool:
-    """Two ways to one block, with one operand that differs, are one way and a select."""
+    """Two ways to one block, with one scalar that differs, are one way and a select."""
     edges = _edges(end)
     if not edges or edges[0].target != edges[1].target:
         return False
     pairs = list(zip(edges[0].passed, edges[1].passed))
-    if sum(yes != no for yes, no in pairs) != 1:
+    if [yes.type.is_shaped for yes, no in pairs if yes != no] != [False]:
         return False
     passed = [
         yes

@@ -7,7 +7,7 @@ from itertools import islice
 
 from eqopt.egraph.language.edits import ANY_OP, FUNCTION, edit
 from eqopt.egraph.terms.ssa import Block, Effect, Operation
-from eqopt.rules.control.walking import dominates, identity_of, is_droppable, replace
+from eqopt.rules.control.walking import blocks_of, dominates, identity_of, is_droppable, replace
 
 _MOST_SIBLINGS = 8
 _LOAD_OF = {"memref.store": "memref.load", "affine.store": "affine.load"}
@@ -43,8 +43,15 @@ def duplicate_region_op(function: Operation) -> int:
 
 
 @edit(ANY_OP)
-def duplicate_user(op: Operation) -> bool:
-    """So do the pure ops that a merge has given the same operands."""
+def duplicate_user(op: Operation) -> int:
+    """So do the pure ops that a merge has given the same operands, and those in a branch."""
+    inside = (
+        [inner for block in blocks_of(op) for inner in block.ops] if op.name == "scf.if" else []
+    )
+    return sum(_merge_with_sibling(one) for one in [*inside, op] if one.is_alive)
+
+
+def _merge_with_sibling(op: Operation) -> bool:
     runs = [list(islice(value.uses, _MOST_SIBLINGS + 1)) for value in op.operands]
     for peer, _ in min(runs, key=len, default=[]):
         if peer is not op and peer.name == op.name and peer.operands == op.operands:
