@@ -36,6 +36,8 @@ class OwnOps:
         given = dict(listed)
         if op.context.is_registered_operation(op.name):
             _require_term(record, op)
+        elif not record.is_declared_pure:
+            raise Unfit("it may have effects")
         else:
             for name in _property_names(record, op):
                 if name in given:

@@ -70,10 +70,10 @@ class Upgrade:
             for change, (ops, lines) in by_change.items()
         ]
 
-    def _ops(self) -> Iterator[tuple[re.Match[str], str, int]]:
+    def _ops(self, pattern: re.Pattern[str] = _OP) -> Iterator[tuple[re.Match[str], str, int]]:
         """Each mention of an op, its name and its line."""
         line, position = 1, 0
-        for found in _OP.finditer(self.text):
+        for found in pattern.finditer(self.text):
             if found.lastindex:
                 line += self.text.count("\n", position, found.start())
                 position = found.start()
@@ -141,9 +141,9 @@ class Upgrade:
 
         Under another name the attribute passes as an annotation, and is put right afterwards.
         """
-        for found, name, line in self._ops():
-            if name != op or found[1]:
-                continue
+        dialect, _, bare = map(re.escape, op.partition("."))  # a region may imply the dialect
+        mention = rf"{STRING}|{COMMENT}|(?<![\w.#!@%^$-])((?:{dialect}\.)?{bare})(?![\w.]|\s*=)"
+        for found, _, line in self._ops(re.compile(mention)):
             cursor = Cursor(self.text, found.end())
             try:
                 while not cursor.at("{"):

@@ -13,7 +13,16 @@ from typing import Any, NamedTuple
 
 from eqopt.dialects import Records
 from eqopt.egraph.language.laws import Law, equal, improve
-from eqopt.egraph.language.patterns import ANY, Call, OpClass, Pattern, Star, Var, is_symbolic
+from eqopt.egraph.language.patterns import (
+    ANY,
+    Call,
+    OpClass,
+    Pattern,
+    Star,
+    Var,
+    define,
+    is_symbolic,
+)
 from eqopt.egraph.terms.attributes import REQUIRED, TEXT, Attr
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.ops import Op
@@ -316,6 +325,8 @@ class Translation:
             self._guards.append(expression.read_by(TEXT) == earlier.read_by(TEXT))
         elif kind in (_VALUE, _VALUES, _OPERATION):
             self._guards.append(views.identical(earlier, expression))
+        elif isinstance(expression, Var):  # backwards, nothing else may bind it
+            self._guards.append(define(expression, earlier))
         else:
             self._guards.append(expression == earlier)
 
