@@ -191,7 +191,7 @@ class _Reader:
         self.steps.append(step)
         if node and node.op.regions and is_structured(node.op):
             step.nest, node = node, None  # its handler also varies, and counts, the body's steps
-        if node and (node.literal or node.op.compute):
+        if node and (node.literal or node.op.compute) and op.name != "scf.if":
             step.node, step.implied = node, postorder(node.args, known)
         else:
             step.regions = [self.region(region) for region in op.regions]
