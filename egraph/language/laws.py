@@ -210,11 +210,19 @@ class Rule(_Described):
                 f"{code.co_filename}:{code.co_firstlineno}: error: rule '{self.name}' uses a "
                 "variable, a class or ANY that its left-hand side does not bind"
             )
-        if law.backwards and is_matchable(law.right) and law.right.op is not CONSTANT:
-            matched = (law.right, law.left) if law.reuses else (law.right,)
-            for right, *left in readings(*matched):
-                found.append(_plan(self, right, left[0] if left else law.left, backward=True))
-        return tuple(filter(None, found))
+        return tuple(filter(None, [*found, *(self.ways_back() if law.backwards else ())]))
+
+    def ways_back(self) -> list[Direction]:
+        """How the law could run backwards, whether or not it does."""
+        law = self.law
+        if not is_matchable(law.right) or law.right.op is CONSTANT:
+            return []
+        matched = (law.right, law.left) if law.reuses else (law.right,)
+        plans = [
+            _plan(self, right, left[0] if left else law.left, backward=True)
+            for right, *left in readings(*matched)
+        ]
+        return list(filter(None, plans))
 
 
 class RuleInstance(Rule):

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-from eqopt.egraph.language.laws import AnyRule, Edit, Law, NormalForm, is_matchable, values_in
+from eqopt.egraph.language.laws import (
+    AnyRule,
+    Edit,
+    Law,
+    NormalForm,
+    Rule,
+    RuleInstance,
+    is_matchable,
+    values_in,
+)
 from eqopt.egraph.language.patterns import CONSTANT, Call, Pattern, Var, pieces
 
-BOTH, REUSING, JOINS = "both", "both, backwards onto ops that exist", "joins"
+BOTH, REUSING, JOINS = "both", "reusing", "joins"
 REFINES, DROPS = "it refines", "it drops an operand"
 ANY_VALUE, SWAMPS = "backwards it would match any value", "it was measured to swamp the e-graph"
 UNEXPLAINED = "its author has switched the other way off"
@@ -19,8 +30,7 @@ def way(rule: AnyRule) -> tuple[str, str]:
         return REFINES, "a normal form proposes improvements"
     if isinstance(rule, Edit):
         return REFINES, "it edits the program in place"
-    backward = {direction.law for direction in rule.directions if direction.backward}
-    ways = [_way(law, law in backward) for law in rule.laws]
+    ways = [_way(law) for law in (rule.rules if isinstance(rule, RuleInstance) else [rule])]
     return next((found for found in ways if not runs_both_ways(found[0])), ways[0])
 
 
@@ -28,10 +38,18 @@ def runs_both_ways(phrase: str) -> bool:
     return phrase in (BOTH, REUSING, JOINS)
 
 
-def _way(law: Law, has_backward: bool) -> tuple[str, str]:
+def counts(rules: Iterable[AnyRule]) -> dict[str, int]:
+    """How many run each way. An instance is not counted beside its law, nor is an edit a law."""
+    laws = [r for r in rules if isinstance(r, Rule) and not isinstance(r, RuleInstance)]
+    found = Counter(way(rule)[0] for rule in laws)
+    return dict(found.most_common())
+
+
+def _way(rule: Rule) -> tuple[str, str]:
+    law = rule.law
     if not law.creates:
         return JOINS, ""
-    if has_backward:
+    if law.backwards and rule.ways_back():
         return REUSING if law.reuses else BOTH, ""
     if dropped := _dropped(law):
         return DROPS, ", ".join(sorted(dropped))
@@ -46,7 +64,7 @@ def _way(law: Law, has_backward: bool) -> tuple[str, str]:
         return ANY_VALUE, "its right side is a constant"
     if not is_matchable(right):
         return ANY_VALUE, "its right side is computed, so no pattern describes it"
-    if not law.backwards:
+    if rule.ways_back():
         return UNEXPLAINED, ""
     return ANY_VALUE, "its right side does not tell which op, type or attribute the left has"
 

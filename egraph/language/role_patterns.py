@@ -29,7 +29,8 @@ class Operators(OpClass):
         self._admitted: dict[str, bool] = {}
 
     def admits(self, operator: str) -> bool:
-        if operator not in self._admitted:
+        # An op's own operator may be a user's, whose algebra lasts for one run.
+        if operator not in self._admitted or "." in operator:
             self._admitted[operator] = operator in self.wanted or any(
                 picks(algebra_of(operator)) for picks in self.wanted if callable(picks)
             )

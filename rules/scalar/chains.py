@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from eqopt.egraph.terms.nodes import Head
-from eqopt.egraph.terms.operators import algebra_of
+from eqopt.egraph.terms.operators import OPERATORS, algebra_of
 from eqopt.egraph.terms.uses import Use, perform, stretches
 from eqopt.rules import (
     ANY,
@@ -37,6 +37,7 @@ Sum = dict[Node | None, int]
 """Each term's coefficient; that of None is the constant."""
 
 _MOST_SHARED_TERMS = 8
+_OF_FLOATS = frozenset(name for name in OPERATORS if name.endswith("f"))
 _LINEAR = frozenset({"addi", "subi", "negi", "muli", "shli", "xori", "noti"})
 
 
@@ -212,15 +213,10 @@ def constant_runs(
             yield node, *runs[node]
 
 
-@functools.cache
 def _associates(operator: str | None) -> bool:
     """A float op stays out: its flags could make the merged constant poison."""
-    return (
-        operator is not None
-        and algebra_of(operator).associates
-        and algebra_of(operator).commutes
-        and operator[-1] != "f"
-    )
+    algebra = OPERATORS.get(operator or "")
+    return bool(algebra and algebra.associates and algebra.commutes and operator not in _OF_FLOATS)
 
 
 @normal_form(Associative)
@@ -254,7 +250,6 @@ def merge_constants_across_reshape(x: Var, c: Var, d: Var, T: Var) -> Law:
     )
 
 
-@functools.cache
 def _is_gathered(operator: str | None) -> bool:
     """Sums are for `linear_sums`."""
     return _associates(operator) and operator != "addi"

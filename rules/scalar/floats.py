@@ -202,14 +202,18 @@ def fma_by_one(x: Var, y: Var, f: Var, r: Var) -> Law:
     return equal(
         role.fma(x, 1.0, y, fastmath=f, rounding=r),
         role.addf(x, y, fastmath=f, rounding=r),
-        backwards=False,
+        swamps="1.6 times the nodes on 3,000 random float ops, and nothing cheaper",
     )
 
 
 @rule
 def fma_with_zero(x: Var, y: Var, f: Var) -> Law:
     """Adding -0.0 changes nothing, so only the product is rounded."""
-    return equal(role.fma(x, y, -0.0, fastmath=f), role.mulf(x, y, fastmath=f), backwards=False)
+    return equal(
+        role.fma(x, y, -0.0, fastmath=f),
+        role.mulf(x, y, fastmath=f),
+        swamps="1.2 times the nodes on 3,000 random float ops, and nothing cheaper",
+    )
 
 
 Power = Operators("power", "powf", "fpowi")

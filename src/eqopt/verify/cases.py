@@ -100,7 +100,8 @@ def _read_by_python(direction: Direction) -> set[str]:
 def _special_constants(direction: Direction) -> set[str]:
     """The constants that a guard holds to be an operator's unit or absorbing element."""
     guards = [guard for guard in direction.guards if isinstance(guard, Call)]
-    return {key_of(g._args[-1]) for g in guards if g._function.__name__ == "is_special"}
+    special = [g for g in guards if getattr(g._function, "__name__", "") == "is_special"]
+    return {key_of(guard._args[-1]) for guard in special}
 
 
 def _special_numbers(type_: Type) -> Sequence[Any]:
