@@ -3,7 +3,7 @@
     python benchmarks/stablehlo_corpus.py [FOLDER] [--only TEXT] [--seconds S]
 
 Exits with 1 unless fewer run-time ops are left in sum, `--check` finds that each output refines
-its input, and XLA gives the same results. A model with dynamic shapes is not run in XLA.
+its input, and XLA gives the same results. XLA runs a dynamic extent as 16.
 """
 
 from __future__ import annotations
@@ -23,7 +23,6 @@ import eqopt
 from eqopt.check import check_modules
 from eqopt.frontend.text.parse import parse
 from eqopt.hlo.calls import inline_calls
-from eqopt.tuning.worker import Untimed
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "stablehlo"
 PEER = (
@@ -53,11 +52,22 @@ def run_time_ops(text: str) -> int:
     return sum(map(count, module.body.operations))
 
 
-def in_xla(before: str, after: str, seconds: float) -> Any:
-    try:
-        return speed_ups("xla", before, {"eqopt": after}, seconds)["eqopt"]
-    except Untimed:
-        return "not run"
+def specialised(text: str) -> str:
+    """For fixed sizes, as JAX does it when an exported function is called."""
+    if "tensor<?" not in text:
+        return text
+    from jax._src.interpreters import mlir
+    from jaxlib.mlir.dialects import stablehlo
+    from jaxlib.mlir.passmanager import PassManager
+
+    stablehlo.register_stablehlo_passes()
+    with mlir.make_ir_context():
+        module = mlir.ir.Module.parse(text)
+        inputs = mlir.ir.SymbolTable(module.operation)["main"].type.inputs
+        types = ",".join(map(str, inputs)).replace("?", "16")
+        refine = f"builtin.module(stablehlo-refine-arguments{{types='{types}'}})"
+        PassManager.parse(refine).run(module.operation)
+        return str(mlir.refine_polymorphic_shapes(module))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -77,7 +87,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         peer = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         counts = [run_time_ops(program) for program in (text, peer, result.ir)]
         status = check_modules(parse(text, path.name), result.module).status
-        speed = in_xla(text, result.ir, arguments.seconds)
+        rivals = {"eqopt": specialised(result.ir)}
+        speed = speed_ups("xla", specialised(text), rivals, arguments.seconds)["eqopt"]
         cells = [path.name.partition(".")[0], *counts, f"{seconds:.1f}", status, speed]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
         totals = [total + count for total, count in zip(totals, counts)]

@@ -9,16 +9,21 @@ from eqopt.dialects.stablehlo.common import picked, require
 from eqopt.dialects.stablehlo.dynamic import SIZED, data_count, static_twin
 from eqopt.dialects.stablehlo.indexing import known_numbers
 from eqopt.egraph.terms.nodes import Head, make
+from eqopt.egraph.terms.uses import Use
 from eqopt.rules import (
     DYNAMIC,
     Law,
+    Literal,
     Node,
     OpClass,
+    Operators,
     Program,
+    Type,
     Unfit,
     Var,
     computed,
     const,
+    equal,
     improve,
     normal_form,
     rule,
@@ -29,6 +34,7 @@ _BY_SHAPE = (hlo.dynamic_broadcast_in_dim, hlo.dynamic_reshape, hlo.dynamic_iota
 
 Spread = OpClass("spread", hlo.dynamic_broadcast_in_dim)
 Inner = OpClass("inner", hlo.dynamic_broadcast_in_dim, hlo.broadcast_in_dim)
+WithUnit = Operators("op", lambda algebra: algebra.unit is not None)
 Regroup = OpClass("regroup", hlo.dynamic_reshape, hlo.reshape)
 
 
@@ -71,3 +77,28 @@ def dynamic_reshape_of_reshape(x: Var, inner_shape: Var, shape: Var) -> Law:
     return improve(
         hlo.dynamic_reshape(Regroup(x, *inner_shape), shape), hlo.dynamic_reshape(x, shape)
     )
+
+
+@computed
+def _spread_unreshaped(outer: Head, x: Node, unit_axes: Type, shape: Node) -> Node:
+    """`x` has the axes of the reshaped value, but for some of extent 1."""
+    long = [axis for axis, extent in enumerate(unit_axes.dims) if extent != 1]
+    require(picked(unit_axes.dims, long) == x.type.dims)
+    return make(outer.op, [x, shape], outer.type, axes=picked(outer["axes"], long))
+
+
+@rule(example={"x": "tensor<3xf32>", "T": "tensor<1x3xf32>"})
+def dynamic_broadcast_of_unit_axes(x: Var, T: Var, shape: Var) -> Law:
+    """A broadcast adds the axes that it stretches by itself."""
+    return equal(Spread(hlo.reshape(x)[T], shape), _spread_unreshaped(Spread, x, T, shape))
+
+
+@computed
+def _is_unit(use: Use, literal: Literal) -> bool:
+    return repr(literal.scalar) == repr(use.algebra.element("unit", literal.type))
+
+
+@rule
+def dynamic_broadcast_of_unit(x: Var, c: Var, shape: Var) -> Law:
+    """An operator's unit leaves the other operand, whose shape it must have."""
+    return improve(WithUnit(x, Spread(const(c), shape)), x, _is_unit(WithUnit, c))

@@ -84,3 +84,16 @@ def test_vhlo_as_text_and_damaged():
     assert "stablehlo.tanh" in eqopt.optimize(reprinted(artifact)).ir
     with pytest.raises(eqopt.EqoptError, match="cannot read the portable artifact"):
         eqopt.optimize(artifact[:60])
+
+
+def test_symbolic_sizes_stay_computable():
+    text = """module attributes {jax.uses_shape_polymorphism = true} {
+      func.func @main(%x: tensor<?xf32>) -> tensor<i32> {
+        %size = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+        %twice = stablehlo.add %size, %size : tensor<i32>
+        %r = stablehlo.subtract %size, %twice : tensor<i32>
+        return %r : tensor<i32>
+      }
+    }"""
+    assert "negate" in eqopt.optimize(text.replace("true", "false")).ir
+    assert "negate" not in eqopt.optimize(text).ir

@@ -40,6 +40,17 @@ def regroup(name, x, source):
     return f"{name} = stablehlo.dynamic_reshape {x}, %s : (tensor<{source}xf32>, tensor<2xi32>) -> tensor<?x?xf32>\n"
 
 
+def stretched(x, shape):
+    return f"""%y = stablehlo.reshape {x} : (tensor<{shape}xi32>) -> tensor<1x2xi32>
+    %r = stablehlo.dynamic_broadcast_in_dim %y, %s, dims = [0, 1] : (tensor<1x2xi32>, tensor<2xi32>) -> tensor<?x2xi32>"""
+
+
+def plus(zero):
+    return f"""%c = stablehlo.constant dense<{zero}> : tensor<f32>
+    %y = stablehlo.dynamic_broadcast_in_dim %c, %s, dims = [] : (tensor<f32>, tensor<2xi32>) -> tensor<?x1xf32>
+    %r = stablehlo.add %y, %d : (tensor<?x1xf32>, tensor<?x1xf32>) -> tensor<?x1xf32>"""
+
+
 def size(axis):
     return f"%r = stablehlo.get_dimension_size %d, dim = {axis} : (tensor<?x1xf32>) -> {I}"
 
@@ -64,6 +75,8 @@ LAWS = [
     ("known_size_operands", spread("%r", "%u", "1x3", "2x3"), "broadcast_in_dim", spread("%r", "%u", "1x3", "?x3")),
     ("dynamic_broadcast_of_broadcast", spread("%y", "%d", "?x1", "?x?") + spread("%r", "%y", "?x?", "?x?"), "dynamic_broadcast_in_dim", regroup("%y", "%d", "?x1") + spread("%r", "%y", "?x?", "?x?")),
     ("dynamic_reshape_of_reshape", regroup("%y", "%d", "?x1") + regroup("%r", "%y", "?x?"), "dynamic_reshape", spread("%y", "%d", "?x1", "?x?") + regroup("%r", "%y", "?x?")),
+    ("dynamic_broadcast_of_unit_axes", stretched("%s", "2"), "dynamic_broadcast_in_dim", stretched("%at", "2x1")),
+    ("dynamic_broadcast_of_unit", plus("-0.0"), "", plus("0.0")),
     ("square_is_product", f"%r = chlo.square %x : {X} -> {X}", "multiply", "%r = chlo.square %z : tensor<2xcomplex<f32>> -> tensor<2xcomplex<f32>>"),
 ]
 # fmt: on
