@@ -1,5 +1,7 @@
 import os
 import resource
+import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -7,7 +9,7 @@ import threading
 import pytest
 
 from eqopt.egraph.terms.errors import EqoptError
-from eqopt.files import write_output
+from eqopt.files import watch_for_edits, write_output
 
 
 def test_mode_and_symlink_are_kept(tmp_path):
@@ -42,6 +44,50 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_a_protected_file_is_refused(tmp_path):
+    path = tmp_path / "out"
+    path.write_text("precious")
+    path.chmod(0o444)
+    command = [
+        sys.executable,
+        "-c",
+        f"import eqopt.files; eqopt.files.write_output({str(path)!r}, '')",
+    ]
+    if os.geteuid() == 0:  # who may write to any file, unless that right is dropped
+        if not shutil.which("setpriv"):
+            pytest.skip("needs setpriv, as root")
+        command = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override", *command]
+    assert b"Permission denied" in subprocess.run(command, stderr=subprocess.PIPE).stderr
+    assert path.read_text() == "precious"
+
+
+def test_an_edit_to_an_input_that_is_its_own_output_is_kept(tmp_path):
+    path, other = tmp_path / "a", tmp_path / "b"
+    path.write_text("old"), other.write_text("old")
+    in_place, apart = watch_for_edits(path, path), watch_for_edits(other, path)
+    path.write_text("edited")
+    with pytest.raises(EqoptError, match="has changed since it was read"):
+        write_output(path, "result", in_place)
+    assert path.read_text() == "edited" and len(list(tmp_path.iterdir())) == 2
+    write_output(path, "result", apart)
+    assert path.read_text() == "result"
+
+
+def test_ctrl_c_waits_until_the_file_is_whole(tmp_path):
+    def produce(write):
+        write(b"first ")
+        signal.raise_signal(signal.SIGINT)
+        write(b"second")
+
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            write_output(tmp_path / "out", produce)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert (tmp_path / "out").read_text() == "first second"
 
 
 def write_to_stdout(stdout):

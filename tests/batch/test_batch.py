@@ -17,6 +17,8 @@ import pytest
 
 import eqopt
 from eqopt.batch.journal import JOURNAL_NAME
+from eqopt.batch.recipe import make_recipe
+from eqopt.batch.supervisor import Crew
 from eqopt.cli import main
 
 # Each multiplier below makes the rule's guard misbehave in its own way.
@@ -43,6 +45,8 @@ def is_one(c):
             (gate / f"{os.getpid()}.waiting").touch()
             while not (gate / "open").exists():
                 time.sleep(0.02)
+        case 906:
+            Path("in/edited.mlir").write_text("// saved meanwhile")
     print("a rule may print")
     return c.scalar == 1
 
@@ -194,6 +198,42 @@ def test_in_place_converts_once_and_keeps_bytecode():
     assert Path("in/part.mlir").read_text().endswith("oops")
 
 
+def test_in_place_keeps_an_edit_and_a_rerun_keeps_a_warning():
+    write({"in/edited.mlir": program(906), "in/early.mlir": program(1)})
+    Path("in/._early.mlir").write_bytes(b"\0\5\26\7\0\2\0\0Mac OS X")
+    Path("in/.#early.mlir").symlink_to("someone@somewhere.1")
+    settings = {"in_place": True, "jobs": 1, "iteration_limit": 1, **OURS}
+    early, edited = eqopt.optimize_batch("in", **settings)
+    assert (edited.failure, edited.output) == ("error", None) and "has changed" in edited.messages[
+        0
+    ]
+    assert Path("in/edited.mlir").read_text() == "// saved meanwhile"
+    again, _ = eqopt.optimize_batch("in", **settings)
+    assert again.status == "skipped" and again.messages == early.messages
+    assert "stopped early" in again.messages[0]
+
+
+def test_patterns_and_a_profile_reach_the_workers_and_their_changes_show():
+    cases = Path(__file__).parent.parent / "own" / "cases"
+    write({"in/a.mlir": (cases / "grid.mlir").read_text(), "cost.toml": "version = 1"})
+    write({"grid.pdl": (cases / "grid.pdl").read_text()})
+    options = eqopt.Options(
+        load_rules=["grid.pdl"], cost="./cost.toml", pure="grid.*", allow_unregistered_dialect=True
+    )
+    recipe = make_recipe(options, False, 600, None)
+    for name in ("grid.pdl", "cost.toml"):
+        key = make_recipe(options, False, 600, None).key("")
+        write({name: Path(name).read_text() + "\n"})
+        assert make_recipe(options, False, 600, None).key("") != key
+    Path("grid.pdl").unlink(), Path("cost.toml").unlink()  # as on another machine
+    crew = Crew(recipe)
+    try:
+        crew.start(1)
+        assert "FlipTwice" in crew.optimise("a", Path("in/a.mlir").read_bytes()).report.rules_fired
+    finally:
+        crew.dismiss()
+
+
 def test_files_from_several_folders_and_a_cost_function():
     write({"p/x.mlir": program(1), "q/x.mlir": program(2)})
     reports = eqopt.optimize_batch(
@@ -227,13 +267,26 @@ def test_refusals_touch_nothing(arguments, cause, capsys):
     assert tree(".") == before
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill"])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
 def test_an_interrupted_batch_goes_on_where_it_was(how, tmp_path):
     write({"in/first.mlir": program(1) + " " * 99, "in/stuck.mlir": program(905)})
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     with subprocess.Popen(
-        [sys.executable, "-m", "eqopt", "batch", "in", "-o", "out", "-j", "1", *OUR_FLAGS],
+        [
+            sys.executable,
+            "-m",
+            "eqopt",
+            "batch",
+            "in",
+            "-o",
+            "out",
+            "-j",
+            "1",
+            "--report",
+            "r.jsonl",
+            *OUR_FLAGS,
+        ],
         env={**os.environ, "GATE": str(tmp_path)},
         stderr=terminal,
     ) as batch:
@@ -247,7 +300,7 @@ def test_an_interrupted_batch_goes_on_where_it_was(how, tmp_path):
                 lambda: select.select([screen], [], [], 0)[0] and b"/2 [" in os.read(screen, 999)
             )  # the bar
             batch.send_signal(how)
-            assert batch.wait(60) == (130 if how == signal.SIGINT else -how)
+            assert batch.wait(60) == (-how if how == signal.SIGKILL else 128 + how)
         finally:
             batch.kill()
     wait_until(lambda: has_ended(worker))
@@ -255,8 +308,9 @@ def test_an_interrupted_batch_goes_on_where_it_was(how, tmp_path):
     shown = os.read(screen, 1 << 16).decode()
     os.close(screen), os.close(terminal)
     assert "Traceback" not in shown
-    if how == signal.SIGINT:
+    if how != signal.SIGKILL:
         assert "1 optimised" in shown and "interrupted" in shown
+        assert json.loads(Path("r.jsonl").read_text())["output"] == "out/first.mlir"
     reports = eqopt.optimize_batch("in", "out", jobs=1, **OURS)
     assert outcomes(reports) == {"first": "skipped", "stuck": "optimised"}
 

@@ -38,10 +38,10 @@ class Library:
         named = [op for rule in self.own_rules for op in ops_in(rule) if isinstance(op, OwnOp)]
         ops = _distinct([*(op for module in modules for op in module.ops), *named])
         self.records = Records(ops, _globs(pure))
-        self._with_algebra = [op for op in ops if isinstance(op, OwnOp) and op.algebra]
-        self.claims: list[AnyRule] = [rule for op in self._with_algebra for rule in claims(op)]
+        self._ops = [op for op in ops if isinstance(op, OwnOp)]
+        self.claims: list[AnyRule] = [rule for op in self._ops for rule in claims(op)]
         """What declarations say of their ops. The built-in laws use it for elementwise ops."""
-        self.own_rules += [rule for op in self._with_algebra if not op.lanes for rule in claims(op)]
+        self.own_rules += [rule for op in self._ops if not op.lanes for rule in claims(op)]
         self._warnings: dict[AnyRule, list[str]] = {}
         with self.in_force(lambda message: None):
             for path in pdl_paths:
@@ -72,7 +72,9 @@ class Library:
         self._begin(note)
 
     def _begin(self, note: Note) -> None:
-        OPERATORS.update({op.name: op.algebra for op in self._with_algebra if op.algebra})
+        for op in self._ops:
+            OPERATORS.pop(op.name, None)  # that of an earlier declaration
+            OPERATORS.update({op.name: op.algebra} if op.algebra else {})
         for warnings in self._warnings.values():
             for warning in warnings:
                 note(warning)

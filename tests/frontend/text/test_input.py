@@ -1,6 +1,7 @@
 """Files as people have them, and files that are wrong."""
 
 import gzip
+import tracemalloc
 
 import pytest
 
@@ -53,6 +54,9 @@ SAVED = {
     "no final newline": CLEAN.rstrip().encode(),
     "Latin-1 comment": CLEAN.encode().replace("Größe".encode(), "Größe".encode("latin-1")),
     "colours": CLEAN.replace("return", "\x1b[1;31mreturn\x1b[0m").encode(),
+    "no-break spaces": CLEAN.replace("  ", "\u00a0\u202f").replace("%0 =", "%0\u00a0=").encode(),
+    "a zero-width space": CLEAN.replace("}\n", "}\u200b\n").encode(),
+    "a Markdown fence": f"```mlir{CLEAN[CLEAN.index(chr(10)) :]}```\n".encode(),
     "joined files": CLEAN.replace("func.func", "\ufefffunc.func").encode(),
 }
 
@@ -63,7 +67,12 @@ def test_however_it_was_saved(data):
 
 
 def test_bytes_in_strings_are_kept():
-    assert r'"caf\E9"' in opened(b'module attributes {my.name = "caf\xe9"} {}')
+    for raw, printed in (
+        (b"caf\xe9", r"caf\E9"),
+        ("a\u00a0b\u200b".encode(), r"a\C2\A0b\E2\80\8B"),
+        (b"\x1b[1mbold", r"\1B[1mbold"),
+    ):
+        assert f'"{printed}"' in opened(b'module attributes {my.name = "%s"} {}' % raw)
 
 
 def test_generic_form_and_bytecode():
@@ -111,7 +120,26 @@ def test_resources_survive_any_number_of_runs(alignment):
 WRONG = {
     "typo": (CLEAN.replace("%x, %x", "%x, %y"), "in.mlir:3:23: error: use of undeclared SSA value"),
     "cut short": (CLEAN[:-3], "cut short"),
-    "pasted space": (CLEAN.replace("%0 =", "%0\u00a0="), "U+00A0 NO-BREAK SPACE"),
+    "typographic quotes": (CLEAN.replace('"a // b"', "\u201ca\u201d"), 'in place of "'),
+    "a byte of Latin-1": (CLEAN.encode().replace(b"%x:", b"%x\xe9:"), "0xE9 is not UTF-8"),
+    "UTF-16, cut short": (CLEAN.encode("utf-16")[:-1], "this text in UTF-16-LE is cut short"),
+    "zeros": (bytes(64), "neither MLIR text nor MLIR bytecode"),
+    "metadata of macOS": (b"\0\5\26\7\0\2\0\0Mac OS X        \0\2", "'._' file"),
+    "Git LFS": (
+        "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n",
+        "git lfs pull",
+    ),
+    "HLO": ("HloModule jit_f\n\nENTRY main.1 {\n  ROOT x.1 = f32[] parameter(0)\n}", "HLO text"),
+    "a jaxpr": ("{ lambda ; a:f32[4]. let b:f32[4] = tanh a in (b,) }", "a jaxpr"),
+    "LLVM IR": ("define i32 @f(i32 %x) {\n  ret i32 %x\n}", "LLVM IR"),
+    "Markdown with prose": (f"Try this:\n```mlir\n{CLEAN}```\n", "this is Markdown"),
+    "a web page": ("<!DOCTYPE html>\n<html></html>", "a web page"),
+    "a repr": (repr(CLEAN), "quoted string"),
+    "line numbers": ("1 module {\n2 }", "start with their numbers"),
+    "a prompt": (f"$ mlir-opt a.mlir\n{CLEAN}", "a prompt"),
+    "a merge conflict": (f"<<<<<<< HEAD\n{CLEAN}=======\n>>>>>>> b\n", "merge conflict"),
+    "an abridged line": (CLEAN.replace("%x, %x", "..."), "left out"),
+    "a dump of one function": ("func.func @f() { call @g() : () -> () return }", "module-scope"),
     "several dumps": (
         f"{CLEAN}// -----// IR Dump After X //----- //\n{CLEAN}",
         "--split-input-file",
@@ -121,18 +149,39 @@ WRONG = {
         "in.mlir:2:6: error: 'linalg.elementwise' op cannot add",
     ),
     "foreign dialect": ('"my.op"() : () -> ()', "--allow-unregistered-dialect"),
-    "archive": (gzip.compress(CLEAN.encode(), mtime=0), "neither MLIR text nor MLIR bytecode"),
+    "archive": (gzip.compress(CLEAN.encode(), mtime=0), "a compressed file"),
     "damaged bytecode": (bytecode(parse(CLEAN, "a"))[:60], "this is bytecode by MLIR"),
 }
 
 
 @pytest.mark.parametrize("source, cause", WRONG.values(), ids=WRONG)
 def test_the_message_names_the_cause(source, cause):
-    assert cause in refusal(source)
+    message = refusal(source)
+    assert cause in message
+    assert "another MLIR version" not in message or source is WRONG["damaged bytecode"][0]
 
 
-def test_a_plain_mistake_is_not_blamed_on_versions():
-    assert "version" not in refusal(WRONG["typo"][0])
+def test_a_mistake_in_an_older_file_is_not_blamed_on_its_version():
+    older = "func.func @f(%s: f32) { %0 = vector.splat %t : vector<4xf32> return }"
+    assert "undeclared" in refusal(older) and "version" not in refusal(older)
+
+
+@pytest.mark.parametrize("generic", [False, True])
+def test_a_dump_of_one_function_gets_what_it_refers_to(generic):
+    module = parse(
+        """memref.global "private" @w : memref<2xf32>
+        func.func private @"a g"(i32, f32) -> (i32, i32)
+        func.func @f(%x: i32, %y: f32) {
+          %0:2 = call @"a g"(%x, %y) {my.doc = "call @h() : () -> ()"} : (i32, f32) -> (i32, i32)
+          %1 = memref.get_global @w : memref<2xf32>
+          call @f(%0#1, %y) : (i32, f32) -> ()
+          return
+        }""",
+        "a",
+    )
+    dump = module.body.operations[2].get_asm(print_generic_op_form=generic, use_local_scope=True)
+    _, chunk = split(f"// -----// IR Dump After CSE (cse) //----- //\n{dump}")
+    assert sorted(map(str, parse(chunk.text, "a").body)) == sorted(map(str, module.body))
 
 
 def test_unreadable_and_oversized_files(tmp_path):
@@ -170,6 +219,17 @@ BEYOND = {
 def test_beyond_the_limits(text):
     message = refusal(text)
     assert message.startswith("in.mlir:") and "the limit of" in message
+
+
+def test_many_lines_take_little_memory():
+    text = b"//\n" * (limits.MAX_LINES + 1)
+    tracemalloc.start()
+    try:
+        assert "limit of 5,000,000 lines" in refusal(text)
+        limits.check_text(text[: len(text) // 20].decode(), "a")
+        assert tracemalloc.get_traced_memory()[1] < 3 * len(text)
+    finally:
+        tracemalloc.stop()
 
 
 def test_up_to_the_limits():

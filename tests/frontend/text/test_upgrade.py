@@ -11,8 +11,10 @@ ALIASES = """!F = tensor<4xf32>
 !M = tensor<2x3xf32>
 !Q = tensor<1x2x2x1xi8>
 !V = vector<4xf32>
+!U = tensor<2x!quant.uniform<u8:f32, 0.5:128>>
+!W = tensor<1x2x2x1xi32>
 """
-ARGUMENTS = "%f: !F, %m: !M, %q: !Q, %v: !V, %h: tensor<4xf16>, %b: memref<4xf32>, %s: f32, %n: i32, %i: index, %p: tensor<i1>, %bias: tensor<1xi32>, %sq: tensor<2x2xf32>"
+ARGUMENTS = "%f: !F, %m: !M, %q: !Q, %v: !V, %h: tensor<4xf16>, %b: memref<4xf32>, %s: f32, %n: i32, %i: index, %p: tensor<i1>, %bias: tensor<1xi32>, %sq: tensor<2x2xf32>, %u: !U, %wide: !W, %cell: memref<i32>"
 
 
 def function(body):
@@ -30,6 +32,7 @@ def shape(name, *extents):
 
 MAXIMUM = "%0 = tosa.maximum %f, %f {} : (!F, !F) -> !F"
 ADD = "%0 = linalg.elementwise <add> ins(%f, %f : !F, !F) outs(%f : !F) -> !F"
+ATOMIC = '%0 = "memref.atomic_rmw"(%n, %cell) <{{kind = {} : i64}}> : (i32, memref<i32>) -> i32\n'
 WINDOW = "pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>"
 
 DRIFTS = {
@@ -68,6 +71,39 @@ DRIFTS = {
         "%0 = tosa.transpose %m, %k : (!M, tensor<2xi32>) -> tensor<3x2xf32>",
         "%k = arith.constant dense<[1, 0]> : tensor<2xi32>\n"
         "%0 = tosa.transpose %m perms([1, 0]) : (!M) -> tensor<3x2xf32>",
+    ),
+    "a constant with an annotation": (
+        "%k = arith.constant {my.order = dense<[0, 1]> : tensor<2xi32>} dense<[1, 0]> : tensor<2xi32>\n"
+        "%0 = tosa.transpose %sq, %k : (tensor<2x2xf32>, tensor<2xi32>) -> tensor<2x2xf32>",
+        "%k = arith.constant {my.order = dense<[0, 1]> : tensor<2xi32>} dense<[1, 0]> : tensor<2xi32>\n"
+        "%0 = tosa.transpose %sq perms([1, 0]) : (tensor<2x2xf32>) -> tensor<2x2xf32>",
+    ),
+    "bounds of unsigned storage": (
+        "%0 = tosa.clamp %u {min_int = 128, max_int = 300, min_fp = 0.0 : f32, max_fp = 0.0 : f32} : (!U) -> !U",
+        "%0 = tosa.clamp %u min_val(128 : ui8) max_val(255 : ui8) : (!U) -> !U",
+    ),
+    "zero points of unsigned storage": (
+        "%0 = tosa.negate %u {quantization_info = #tosa.unary_quant<input_zp = 128, output_zp = 0xC8>} : (!U) -> !U",
+        const("a", 128, "1xui8")
+        + const("z", 200, "1xui8")
+        + "%0 = tosa.negate %u, %a, %z : (!U, tensor<1xui8>, tensor<1xui8>) -> !U",
+    ),
+    "a wide sum": (
+        f"%0 = tosa.conv2d %wide, %q, %bias {{{WINDOW}, dilation = array<i64: 1, 1>}} : (!W, !Q, tensor<1xi32>) -> tensor<1x1x1x1xi64>",
+        const("a", 0, "1xi32")
+        + const("z", 0, "1xi8")
+        + "%0 = tosa.conv2d %wide, %q, %bias, %a, %z pad([0, 0, 0, 0]) stride([1, 1]) dilation([1, 1]) acc_type(i64) : (!W, !Q, tensor<1xi32>, tensor<1xi32>, tensor<1xi8>) -> tensor<1x1x1x1xi64>",
+    ),
+    "an atomic kind, beside an op from before LLVM 22": (
+        ATOMIC.format(2) + "%1 = vector.splat %s : !V",
+        "%0 = memref.atomic_rmw assign %n, %cell[] : (i32, memref<i32>) -> i32 %1 = vector.broadcast %s : f32 to !V",
+    ),
+    "a reduction whose type tells its age": (
+        '%0 = "affine.parallel"() <{lowerBoundsGroups = dense<1> : tensor<1xi32>, lowerBoundsMap = affine_map<() -> (0)>, reductions = [10], steps = [1], upperBoundsGroups = dense<1> : tensor<1xi32>, upperBoundsMap = affine_map<() -> (2)>}> ({\n'
+        '^bb0(%j: index): "affine.yield"(%n) : (i32) -> () }) : () -> i32\n'
+        + ATOMIC.format(4).replace("%0", "%1"),
+        '%0 = affine.parallel (%j) = (0) to (2) reduce ("muli") -> i32 { affine.yield %n : i32 }\n'
+        "%1 = memref.atomic_rmw maxs %n, %cell[] : (i32, memref<i32>) -> i32",
     ),
     "padding with the zero point": (
         '%k = "tosa.const"() <{value = dense<[[0, 0], [1, 2], [0, 0], [0, 0]]> : tensor<4x2xi32>}> : () -> tensor<4x2xi32>\n'
@@ -209,6 +245,20 @@ def test_older_syntax_gives_the_same_program_and_says_so(older, current):
     assert not untouched
 
 
+def test_a_kind_of_no_known_version_is_read_as_todays_with_a_warning():
+    for body, is_in_doubt in (
+        (ATOMIC.format(2), True),
+        (ATOMIC.format(1), False),
+        (ATOMIC.format(2) + ATOMIC.format(15).replace("%0", "%1"), False),
+    ):
+        notes = []
+        text = render(parse(function(body), "a.mlir", note=notes.append))
+        assert "atomic_rmw andi" in text or "atomic_rmw addi" in text
+        assert ["LLVM 21 and before mean 'assign'" in note for note in notes] == [
+            True
+        ] * is_in_doubt
+
+
 def test_globals_and_variables():
     older = """
     memref.global "private" constant @g : memref<2xf32> = dense<[1.0, 2.0]> {alignment = 64 : i64}
@@ -251,6 +301,32 @@ REFUSED = {
         "%k = tensor.empty() : tensor<2xi32>\n%0 = tosa.transpose %sq, %k : (tensor<2x2xf32>, tensor<2xi32>) -> tensor<2x2xf32>",
         "cannot upgrade 'tosa.transpose': %k must be a constant",
     ),
+    "an argument with the name of an earlier constant": (
+        "scf.execute_region { %k = arith.constant dense<[1, 0]> : tensor<2xi32> scf.yield }\n"
+        '"test.region"() ({ ^bb0(%k : tensor<2xi32>):\n'
+        "%0 = tosa.transpose %sq, %k : (tensor<2x2xf32>, tensor<2xi32>) -> tensor<2x2xf32> }) : () -> ()",
+        "an operand must be a constant",
+    ),
+    "a multiplier that would wrap": (
+        "%0 = tosa.rescale %q {double_round = false, input_zp = 0 : i32, multiplier = array<i32: 40000>, output_zp = 0 : i32, per_channel = false, scale32 = false, shift = array<i8: 16>} : (!Q) -> !Q",
+        "its multiplier 40000 does not fit today's i16",
+    ),
+    "a sum of doubles": (
+        f"%d = tensor.empty() : tensor<1x1x1x1xf64> %0 = tosa.avg_pool2d %d {{{WINDOW}, kernel = array<i64: 1, 1>}} : (tensor<1x1x1x1xf64>) -> tensor<1x1x1x1xf64>",
+        "it sums in f64",
+    ),
+    "a zero point of floats": (
+        "%0 = tosa.negate %f {quantization_info = #tosa.unary_quant<input_zp = 1, output_zp = 0>} : (!F) -> !F",
+        "the zero point 1 for elements of f32",
+    ),
+    "a body that its op's name belies": (
+        DRIFTS["generic named elementwise"][0].replace("arith.addf", "arith.mulf"),
+        "the body is not what the op's name says",
+    ),
+    "kinds from before and after": (
+        ATOMIC.format(4) + ATOMIC.format(15).replace("%0", "%1"),
+        "parts from before and after",
+    ),
     "implicit conversion": (
         "%0 = linalg.elemwise_binary ins(%h, %f : tensor<4xf16>, !F) outs(%f : !F) -> !F",
         "does not convert between element types",
@@ -279,7 +355,7 @@ REFUSED = {
 @pytest.mark.parametrize("body, cause", REFUSED.values(), ids=REFUSED)
 def test_what_cannot_be_upgraded_is_refused(body, cause):
     with pytest.raises(EqoptError, match=r"^old\.mlir:\d+:\d+: error: ") as error:
-        parse(function(body), "old.mlir")
+        parse(function(body), "old.mlir", allow_unregistered=True)
     assert cause in str(error.value)
     assert "another MLIR version" in str(error.value)
 
