@@ -14,7 +14,7 @@ from eqopt.own.pdll import as_pdl
 @dataclass(frozen=True)
 class Recipe:
     options: Options
-    files: dict[str, bytes]  # the user's rules and cost; PDLL is compiled here, with its includes
+    files: dict[str, bytes]  # rules, cost and inputs; PDLL is compiled here, with its includes
     mlir_package: str
     in_place: bool
     time_limit: float
@@ -22,8 +22,9 @@ class Recipe:
 
     def key(self, build: str) -> str:
         """Equal for recipes that turn equal inputs into equal outputs."""
-        if callable(self.options.cost):
-            return os.urandom(32).hex()  # what a function will do cannot be known
+        inputs = self.options.inputs
+        if callable(self.options.cost) or not isinstance(inputs, str | os.PathLike | None):
+            return os.urandom(32).hex()  # neither a function nor an array is told by its repr
         return digest(repr((build, self.options, self.files)).encode())
 
 
@@ -39,5 +40,7 @@ def make_recipe(
     ):
         path = cost.rpartition(":")[0] if ".py:" in cost else cost
         files[path] = read_file(path)
+    if isinstance(options.inputs, (str, os.PathLike)):
+        files[os.fspath(options.inputs)] = read_file(options.inputs)
     package = os.environ.get("EQOPT_MLIR_PACKAGE", "")
     return Recipe(options, files, package, in_place, time_limit, memory_limit)
