@@ -8,14 +8,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cache
 from typing import NamedTuple
 
 from eqopt.egraph.language.binding import commutes
 from eqopt.egraph.language.laws import Direction, Records, Rule
 from eqopt.egraph.language.patterns import CONSTANT, OpClass, Pattern, pieces
+from eqopt.egraph.language.role_patterns import Operators
 from eqopt.egraph.saturate.queries import Link, Query, Table, queries_of
 from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
 from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.uses import use_of
 
 
 class Recipe(NamedTuple):
@@ -44,7 +47,7 @@ class Oracle:
         self.records = records
         self.directions = [direction for rule in rules for direction in rule.directions]
         self._wanted = {direction: _ops_wanted(direction) for direction in self.directions}
-        self._concerned: dict[Op, list[Direction]] = {}
+        self._operators: dict[Op, set[str]] = defaultdict(set)
         self._arities: dict[Op, list[int]] = {}
         self._answers: dict[Query, dict[tuple[Head, ...], list[Answer]]] = {}
         self.queries: dict[Query, list[Direction]] = {}
@@ -64,16 +67,40 @@ class Oracle:
         """The same order in every run."""
         return sorted(queries, key=self._spelling.__getitem__)
 
-    def meet(self, tables: Iterable[Table]) -> None:
-        """Extend `queries` to the patterns that these ops and operand counts make possible."""
-        affected: dict[Direction, None] = {}
+    def meet(self, tables: Iterable[Table], heads: Iterable[Head]) -> None:
+        """Extend `queries` to the patterns that these ops, operand counts and uses make possible."""
+        changed = {}
+        for use in filter(None, map(use_of, heads)):
+            if use.operator not in self._operators[use.op]:
+                self._operators[use.op].add(use.operator)
+                changed[use.op] = None
         for op, arity in tables:
             if arity not in self._arities.setdefault(op, []):
                 self._arities[op].append(arity)
-                affected.update(dict.fromkeys(self._concerning(op)))
-        for direction in affected:
-            if self._wanted[direction][0] <= self._arities.keys():
-                for query in queries_of(direction.sources, self._arities, direction.guards):
+                changed[op] = None
+
+        @cache
+        def members(ops: OpClass) -> list[Op]:
+            return [op for op in self._arities if ops.may_match(op, self._operators[op])]
+
+        dialects = {op.name.partition(".")[0] for op in self._arities}
+        found: dict[int, list[Query]] = {}  # a law and its instances share their sources
+        for direction in self.directions if changed else ():
+            ops, classes = self._wanted[direction]
+            if getattr(direction.rule, "dialect", None) not in (None, *dialects):
+                continue
+            if not ops <= self._arities.keys():
+                continue
+            if not all(members(some) for some in classes if isinstance(some, Operators)):
+                continue
+            # Any pattern may hold a bare number, which is a constant.
+            named = (CONSTANT, *ops, *[op for some in classes for op in members(some)])
+            if any(op in changed for op in named):
+                sources = direction.sources
+                if id(sources) not in found:
+                    queries = queries_of(sources, self._arities, members, direction.guards)
+                    found[id(sources)] = list(queries)
+                for query in found[id(sources)]:
                     if query not in self.queries:
                         self.queries[query] = []
                         self._spelling[query], links = repr(query), query.links()
@@ -82,16 +109,6 @@ class Oracle:
                     if direction not in self.queries[query]:
                         self.queries[query].append(direction)
                         self._answers.pop(query, None)
-
-    def _concerning(self, op: Op) -> list[Direction]:
-        if op not in self._concerned:
-            self._concerned[op] = [
-                direction
-                for direction, (ops, classes) in self._wanted.items()
-                # Any pattern may hold a bare number, which is a constant.
-                if op is CONSTANT or op in ops or any(op in members for members in classes)
-            ]
-        return self._concerned[op]
 
     def answer(self, query: Query, heads: tuple[Head, ...]) -> list[Answer]:
         known = self._answers.setdefault(query, {})

@@ -6,7 +6,7 @@ reading is a `Query`. Rules whose patterns read the same share one egglog query.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from eqopt.egraph.language.binding import may_swap, run_lengths
@@ -50,17 +50,18 @@ class _Tree(NamedTuple):
 
 _Choices = dict[str, Any]  # the op that each class stands for, and the length of each run
 Arities = Mapping[Op, Sequence[int]]
+Members = Callable[[OpClass], Sequence[Op]]
 
 
 def queries_of(
-    sources: Sequence[Pattern], arities: Arities, guards: Sequence[Any] = ()
+    sources: Sequence[Pattern], arities: Arities, members: Members, guards: Sequence[Any] = ()
 ) -> Iterator[Query]:
     """Every reading of the patterns that uses only the given ops and operand counts.
 
     A guard that speaks of the classes' ops alone rules readings out here, before any search.
     """
     early = [guard for guard in guards if isinstance(guard, Call) and _reads_only_ops(guard)]
-    for trees, choices in _Reader(arities).operands(sources, len(sources), {}, {}):
+    for trees, choices in _Reader(arities, members).operands(sources, len(sources), {}, {}):
         try:
             if all(_decide(guard, choices) for guard in early):
                 yield _flatten(trees)
@@ -87,8 +88,8 @@ def _decide(item: Any, choices: _Choices) -> Any:
 
 
 class _Reader:
-    def __init__(self, arities: Arities) -> None:
-        self.arities = arities
+    def __init__(self, arities: Arities, members: Members) -> None:
+        self.arities, self.members = arities, members
 
     def term(
         self, pattern: Any, choices: _Choices, renamed: Mapping[str, str]
@@ -100,7 +101,7 @@ class _Reader:
                 yield _Tree(CONSTANT, ()), choices
         elif isinstance(pattern.op, OpClass):
             key = key_of(pattern.op)
-            for op in [choices[key]] if key in choices else list(self.arities):
+            for op in [choices[key]] if key in choices else self.members(pattern.op):
                 if op in pattern.op:
                     yield from self.op(pattern, op, {**choices, key: op}, renamed)
         elif "constant" in pattern.op.traits:

@@ -72,7 +72,7 @@ class Saturation:
         self._rule_of: dict[str, str] = {}
         self._rulesets: dict[str, str] = {}
         self._productive: set[str] = set()
-        self._started = 0
+        self._started = self._heads_met = 0
         self._surveyed = self._surveys = False
 
     def start(self, surveys: bool = True) -> None:
@@ -150,7 +150,8 @@ class Saturation:
         """
         new = [table for table in self.database.tables if table not in self._met]
         self._met.update(new)
-        self.oracle.meet(new)
+        self.oracle.meet(new, self.database.heads[self._heads_met :])
+        self._heads_met = len(self.database.heads)
         if (CONSTANT, 0) in new:
             constant = self.database.table(CONSTANT, 0)
             self._declare_ask(-1, f"(= c ({constant} h0)) (= c ({constant} h1)) (< h0 h1)", 2)
