@@ -41,6 +41,7 @@ def main(argv: list[str]) -> int:
     from eqopt.study.subject import subjects
 
     job, programs = Job(options), list(subjects([arguments.file], options))
+    job.library.install()
     paths = [arguments.html, arguments.dot, arguments.egraph_json, arguments.egglog]
     if any(paths) and (len(programs) != 1 or not job.rules):
         raise UsageError("error: drawing an e-graph takes one module and at least one rule")
