@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from eqopt.egraph.terms.counts import Counts
 from eqopt.egraph.terms.nodes import Head, Node, postorder
 from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
 from eqopt.egraph.terms.types import Type
@@ -14,6 +15,7 @@ from eqopt.egraph.terms.units import NO_LOOPS, Loops, Scope, Unit
 from eqopt.frontend.mlir.affine_scopes import affine_ops_in, fixed_values
 from eqopt.frontend.mlir.blocks import has_fixed_body, may_loop, visits_of
 from eqopt.frontend.mlir.converter import Converter, attributes_of
+from eqopt.frontend.mlir.counters import counts_of
 from eqopt.frontend.mlir.effects import is_isolated, is_pure
 from eqopt.frontend.mlir.ordered import is_placed
 from eqopt.frontend.mlir.trips import trips_of
@@ -109,6 +111,7 @@ class _Lifter:
             loops = loops.within(trips_of(op))
         if outer is None or is_isolated(op):
             outer, nodes = None, {}
+        counters = counts_of(op)
         for region in op.regions:
             scopes: list[Scope] = []
             for visit in visits_of(region):
@@ -119,7 +122,7 @@ class _Lifter:
                 self._scopes[scope] = len(self._scopes)
                 self._nodes = nodes
                 for argument in visit.block.arguments:
-                    self._leaf(argument)
+                    self._leaf(argument, counters.get(argument))
                 for view in visit.block.operations:
                     inner = view.operation
                     if lifting and visit.reachable and self._lift(inner, scope):
@@ -128,11 +131,14 @@ class _Lifter:
                         yield self._regions(inner, scope, nodes, lifting and visit.reachable)
                         self._nodes = nodes
 
-    def _leaf(self, value: Any) -> Node:
+    def _leaf(self, value: Any, counts: Counts | None = None) -> Node:
         type_ = self.converter.types.read(value.type)
         if type_ not in self._leaf_heads:
             self._leaf_heads[type_] = Head.of(LEAF, (), {"static": False}, type_)
-        node = self._nodes[value] = Node(self._leaf_heads[type_])
+        head = self._leaf_heads[type_]
+        if counts:
+            head = Head.of(LEAF, (), {**head.attrs, "counts": counts}, type_)
+        node = self._nodes[value] = Node(head)
         self.function.values[node] = value
         return node
 
@@ -221,7 +227,9 @@ class _Lifter:
         # A terminator counts for nothing, or inlining a region would look like a gain by itself.
         if len(op.results) or has_regions or not op.name.endswith(("yield", "return")):
             inputs = tuple(operand.type for operand in operands)
-            head = Head.of(OPAQUE, inputs, {"name": op.name}, self.converter.result_type(op))
+            type_ = self.converter.result_type(op)
+            branches = op.name in ("scf.if", "cf.cond_br") and not type_.is_tensor
+            head = Head.of(OPAQUE, inputs, {"name": op.name, "branches": branches}, type_)
             function.pinned_heads[head, scope.loops] += 1
         return has_regions
 
