@@ -6,7 +6,7 @@ import gc
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -272,6 +272,12 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _once_each_warning(notes: Iterable[str]) -> tuple[str, ...]:
+    """Every chunk repeats those on the rules."""
+    keyed = {note if ": warning: " in note else at: note for at, note in enumerate(notes)}
+    return tuple(keyed.values())
+
+
 def _joined(results: list[Result]) -> Result:
     def total(name: str) -> dict[str, int]:
         return dict(sum((Counter(getattr(result, name)) for result in results), Counter()))
@@ -285,7 +291,7 @@ def _joined(results: list[Result]) -> Result:
         stop_reason=stopped[0] if stopped else SATURATED,
         rules_fired=total("rules_fired"),
         statistics=total("statistics"),
-        notes=tuple(note for result in results for note in result.notes),
+        notes=_once_each_warning(note for result in results for note in result.notes),
         errors=tuple(error for result in results for error in result.errors),
         check=next((v for v in ("counterexample", "undecided", "refines") if v in verdicts), None),
     )
