@@ -30,6 +30,7 @@ from eqopt.frontend.mlir.lift import Function, lift, lift_again
 from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.mlir.write_back import write_back
 from eqopt.hlo.calls import inline_calls
+from eqopt.hlo.polymorphism import sizes_stay_computable
 from eqopt.options import Options
 
 
@@ -81,7 +82,7 @@ class Optimiser:
                 functions = lift(module, converter)
                 cost_before = self.cost(function.placed_heads() for function in functions)
             places = {p for p in range(len(functions)) if p not in spared and self.enabled}
-            with only_ops_of_this_mlir(converter):
+            with only_ops_of_this_mlir(converter), sizes_stay_computable(module):
                 self._optimise(engine, converter, functions, sorted(places))
         return Progress(
             cost_before,
