@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import zipfile
@@ -15,6 +16,7 @@ from eqopt.check.machine import MOST_ELEMENTS
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.types import Type, Unfit, erases, tensor_of
 from eqopt.egraph.terms.values import Value, dtype_of, wrap
+from eqopt.frontend.text.reading import read_file
 
 Inputs = str | os.PathLike[str] | Sequence[Any]
 """An `.npz` file, or the arrays themselves."""
@@ -46,15 +48,13 @@ def arguments_from(inputs: Inputs, types: Sequence[Type], function: str) -> list
 def _read(path: str) -> dict[str, np.ndarray]:
     """In the order of their numbers if they are named `arr_0` or `arg0`, or else as saved."""
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        with np.lib.npyio.NpzFile(io.BytesIO(read_file(path))) as archive:
             if any(member.file_size > _LARGEST_ARRAY for member in archive.zip.infolist()):
                 raise ValueError(f"an array has more than {MOST_ELEMENTS} elements")
             names = list(archive.files)
             if all(re.fullmatch(r"(arr_|%?arg_?)\d+", name) for name in names):
                 names.sort(key=lambda name: int(re.sub(r"\D", "", name)))
             return {name: np.asarray(archive[name]) for name in names}
-    except OSError as error:
-        raise EqoptError(f"{path}: error: cannot read: {error.strerror or error}") from None
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise EqoptError(
             f"{path}: error: cannot read: {error}\n"
