@@ -120,8 +120,12 @@ def declare(
 def _twin(role: str | Op | None, attributes: list[str]) -> Twin | None:
     if role in (None, "elementwise", "constant"):
         return None
+    if role == "matmul":
+        from eqopt.dialects.stablehlo.contractions import DotAxes, dot_general
+
+        return Twin(dot_general, attributes, axes=DotAxes((), (), (1,), (0,)))
     if not isinstance(role, Op) and role not in _ROLES:
-        names = ", ".join(["elementwise", "constant", *_ROLES])
+        names = ", ".join(["elementwise", "constant", "matmul", *_ROLES])
         raise ValueError(f"{role!r} is no role; use a built-in op's record, or one of {names}")
     return Twin(role if isinstance(role, Op) else records()[_ROLES[str(role)]], attributes)
 

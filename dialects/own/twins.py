@@ -7,7 +7,6 @@ from random import Random
 from typing import Any
 
 from eqopt.egraph.terms import elementwise
-from eqopt.egraph.terms.attributes import REQUIRED
 from eqopt.egraph.terms.formulas import formula, formula_of
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, Op, Signature, always, never
@@ -21,8 +20,9 @@ _SHARED_TRAITS = frozenset({"strict", "paired", "broadcasts"})
 class Twin:
     """The op's attributes stand for those that the built-in op requires, in their order."""
 
-    def __init__(self, original: Op, attributes: Sequence[str]) -> None:
-        wanted = [name for name, attr in original.attrs.items() if attr.default is REQUIRED]
+    def __init__(self, original: Op, attributes: Sequence[str], **fixed: Any) -> None:
+        self._fixed = {**original.all_defaults, **fixed}
+        wanted = [name for name in original.attrs if name not in self._fixed]
         if original.regions or "constant" in original.traits:
             raise ValueError(f"no op can take the role of {original}")
         if len(wanted) != len(attributes):
@@ -98,7 +98,7 @@ class Twin:
 
     def _theirs(self, attrs: Attrs) -> Attrs:
         renamed = {theirs: attrs[ours] for ours, theirs in self._names.items()}
-        return {**self.original.all_defaults, **renamed}
+        return {**self._fixed, **renamed}
 
     def _ours(self, attrs: Attrs) -> Attrs:
         return {ours: attrs[theirs] for ours, theirs in self._names.items() if theirs in attrs}

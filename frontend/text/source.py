@@ -56,8 +56,9 @@ def decode(data: bytes, name: str) -> str | bytes:
     except UnicodeDecodeError as error:
         damage = "is cut short" if error.end >= len(error.object) else "is damaged"
         raise _no_text(name, data, f"this text in {error.encoding.upper()} {damage}") from None
-    if "\0" in text[:_HEAD]:
-        raise _no_text(name, data, "this is neither MLIR text nor MLIR bytecode")
+    if (nul := text.find("\0", 0, _HEAD)) >= 0:
+        cause = "a NUL byte: this is neither MLIR text nor MLIR bytecode, or it is damaged"
+        raise _no_text(name, data, cause, line=text.count("\n", 0, nul) + 1)
     limits.check_lines(text, name)
     return tidied(text if text.isascii() else _RAW_BYTE.sub(_as_mlir_escape, text))
 
@@ -67,9 +68,9 @@ def _as_mlir_escape(byte: re.Match[str]) -> str:
     return f"\\{ord(byte[0]) - 0xDC00:02X}"
 
 
-def _no_text(name: str, data: bytes, otherwise: str) -> EqoptError:
+def _no_text(name: str, data: bytes, otherwise: str, line: int = 1) -> EqoptError:
     kind = describe_binary(data)
-    return EqoptError(f"{name}:1: error: " + (f"no MLIR: {kind}" if kind else otherwise))
+    return EqoptError(f"{name}: error: {kind}" if kind else f"{name}:{line}: error: {otherwise}")
 
 
 def split(text: str) -> list[Chunk]:
