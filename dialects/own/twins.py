@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from random import Random
 from typing import Any
 
 from eqopt.egraph.terms import elementwise
 from eqopt.egraph.terms.formulas import formula, formula_of
-from eqopt.egraph.terms.nodes import Head, Node, make
+from eqopt.egraph.terms.nodes import Head, Node, make, postorder
 from eqopt.egraph.terms.ops import Attrs, Op, Signature, always, never
 from eqopt.egraph.terms.roles import Elementwise, Role, may_play, plays, role_of, spell, spells
 from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.egraph.terms.values import Unsupported
 
 _SHARED_TRAITS = frozenset({"strict", "paired", "broadcasts"})
+_TWINS: dict[str, list[tuple[Op, Twin]]] = defaultdict(list)
 
 
 class Twin:
@@ -51,6 +54,7 @@ class Twin:
 
     def register(self, op: Op) -> None:
         original = self.original
+        _TWINS[op.name.partition(".")[0]].append((op, self))
 
         def lane(use: Any, *values: Any) -> Any:
             use.head = self._head(use.head)
@@ -73,22 +77,25 @@ class Twin:
                 self._play(op, kind)
 
     def _play(self, op: Op, kind: type[Role]) -> None:
+        dialect = op.name.partition(".")[0]
         plays(kind, op)(lambda use: role_of(self._head(use), kind))
         if issubclass(kind, Elementwise):
             return  # spelled by table
 
-        @spells(kind, op.name.partition(".")[0])
+        @spells(kind, dialect)
         def speller(role: Role, like: Head, *operands: Node) -> Node:
-            stand_in = Head.of(Op(self.original.name), like.inputs, {}, like.type)
-            theirs = spell(role, stand_in, *operands)
-            if theirs in operands:
-                return theirs
-            ours = self._ours(theirs.attrs)
-            if theirs.op is not self.original or self._theirs(ours) != theirs.attrs:
-                raise Unfit(f"{op} cannot spell {role}")
-            if not set(theirs.args) <= set(operands):
-                raise Unfit(f"{op} alone cannot spell {role}")
-            return make(op, theirs.args, theirs.type, **ours)
+            stand_in = Head.of(Op(self.original.name), like.inputs, self._fixed, like.type)
+            nodes = {operand: operand for operand in operands}
+            for theirs in postorder([root := spell(role, stand_in, *operands)], operands):
+                nodes[theirs] = _in_dialect(dialect, theirs, [nodes[arg] for arg in theirs.args])
+            return nodes[root]
+
+    def like(self, theirs: Node, op: Op, args: Sequence[Node]) -> Node:
+        """`op` in place of a use of the built-in op."""
+        ours = self._ours(theirs.attrs)
+        if theirs.op is not self.original or self._theirs(ours) != theirs.attrs:
+            raise Unfit(f"{op} is no such {theirs.op}")
+        return make(op, args, theirs.type, **ours)
 
     def _through(self, hook: Any) -> Any:
         return lambda use, *more: hook(self._head(use), *more)
@@ -106,6 +113,13 @@ class Twin:
     def _sample(self, rng: Random, hint: Type) -> Signature | None:
         found = self.original.sample(rng, hint) if self.original.sample else None
         return found and (found[0], self._ours(found[1]), found[2])
+
+
+def _in_dialect(dialect: str, theirs: Node, args: Sequence[Node]) -> Node:
+    for op, twin in _TWINS[dialect]:
+        with suppress(Unfit):
+            return twin.like(theirs, op, args)
+    raise Unfit(f"{dialect} has no op like {theirs.op}")
 
 
 def _kinds(base: type[Role]) -> Iterator[type[Role]]:
