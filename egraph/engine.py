@@ -108,6 +108,7 @@ class Engine:
             reason = None
             while reason is None and self.stop_reason == SATURATED:
                 reason = self.saturation.step(budget)
+                self.stage.detail = f"round {self.rounds}, {self.saturation.size:,} nodes"
                 self.observer.iterated(self)
         if reason and reason != SATURATED:
             self.stop_reason = reason

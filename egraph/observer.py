@@ -20,9 +20,6 @@ class Observer:
     transcript: list[str] | None = None
     """A list here gets all that is sent to egglog."""
 
-    def entered(self, stage: str) -> None:
-        """A stage begins or goes on."""
-
     def began(self, engine: Engine, revisions: Sequence[Revision]) -> None:
         """These functions, or regions, have just become terms."""
 

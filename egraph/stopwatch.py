@@ -16,6 +16,7 @@ class Stopwatch:
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
         self.seconds: dict[str, float] = defaultdict(float)
+        self.detail = ""
         self._stages: list[str] = []
         self._since = 0.0
 
@@ -23,12 +24,16 @@ class Stopwatch:
     def __call__(self, stage: str) -> Iterator[None]:
         self._charge()
         self._stages.append(stage)
-        self.observer.entered(stage)
         try:
             yield
         finally:
             self._charge()
             self._stages.pop()
+
+    @property
+    def status(self) -> str:
+        """What is going on. Another thread may ask."""
+        return ", ".join(filter(None, [*self._stages[-1:], self.detail]))
 
     def _charge(self) -> None:
         now = time.process_time()

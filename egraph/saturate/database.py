@@ -6,17 +6,14 @@ Only numbers and names of our own making are sent, never text from the input.
 
 from __future__ import annotations
 
-import importlib.machinery
-import importlib.util
 import os
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from eqopt.egraph.saturate.answers import table_op
+from eqopt.egraph.saturate.extension import bindings
 from eqopt.egraph.saturate.queries import Link, Table
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import LEAF, Op
@@ -58,21 +55,6 @@ PRELUDE = """(sort Term)
 (rule ((Named c)) ((delete (Named c))) :ruleset forget)"""
 
 
-@cache
-def _bindings() -> Any:
-    """egglog's extension module alone: the package around it takes ten times as long to import."""
-    # Its thread pool would make runs differ, and would not survive a fork.
-    os.environ.setdefault("RAYON_NUM_THREADS", "1")
-    if "egglog" not in sys.modules and (package := importlib.util.find_spec("egglog")):
-        folders = package.submodule_search_locations
-        spec = importlib.machinery.PathFinder.find_spec("egglog.bindings", folders)
-        if spec and spec.loader:
-            module = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-            return module
-    return importlib.import_module("egglog.bindings")
-
-
 class Report(NamedTuple):
     """What a read gives, in egglog's own values for classes."""
 
@@ -88,7 +70,7 @@ class Database:
 
     def __init__(self, transcript: list[str] | None = None) -> None:
         """`transcript` gets all that is sent, as a program that stands alone."""
-        self.egglog = _bindings().EGraph()
+        self.egglog = bindings().EGraph()
         self.transcript = transcript
         self.heads: list[Head] = []
         self.tables: dict[Table, str] = {}
@@ -98,6 +80,10 @@ class Database:
         self._epoch = 0
         self._commands = [PRELUDE]
         self._rows: dict[str, list[Sequence[int]]] = defaultdict(list)
+
+    def close(self) -> None:
+        """Only the thread that made an e-graph may free it, so that is not left to a collector."""
+        self.egglog = None
 
     def number(self, head: Head) -> int:
         number = self._head_numbers.get(head)

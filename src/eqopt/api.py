@@ -13,7 +13,9 @@ from typing import Any
 
 from eqopt.costs import work_function
 from eqopt.egraph.extract.cost import Cost, CostModel
+from eqopt.egraph.observer import Observer
 from eqopt.egraph.saturate.saturation import FALSE_RULE, SATURATED
+from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.files import Stream
 from eqopt.frontend.bindings import ir
@@ -22,9 +24,11 @@ from eqopt.frontend.text import parse, printing
 from eqopt.frontend.text.source import BytecodeFile
 from eqopt.options import Options
 from eqopt.own.library import Library
-from eqopt.pipeline import FalseRule, Optimiser, Progress
+from eqopt.pipeline import FalseRule, Invalid, Optimiser, Progress
 
 _ONE_AT_A_TIME = threading.RLock()  # runs share MLIR's context and the rules' caches
+# A thread that held it at a fork does not exist in the child.
+os.register_at_fork(after_in_child=_ONE_AT_A_TIME._at_fork_reinit)  # type: ignore[attr-defined]
 _CHUNKS_PER_COLLECTION = 64  # the command turns the collector off
 _SEPARATOR = "\n// -----\n"
 
@@ -49,6 +53,10 @@ class Result:
     """Failures that cost only a part of the output: a bad chunk, a false rule."""
     check: str | None = None
     """With `check`: `refines`, `counterexample` or `undecided`."""
+    rules_needed: Mapping[str, int] = field(default_factory=dict)
+    """With `stats`: the steps of each rule on the way from the input to the output."""
+    seconds: Mapping[str, float] = field(default_factory=dict, compare=False)
+    """CPU time by stage."""
 
 
 def optimize(source: Any, options: Options | None = None, /, **settings: Any) -> Result:
@@ -102,6 +110,7 @@ class Job:
         self.library = Library(options.load_rules, options.pure)
         self.rules = self.library.select(options.rules)
         self.work = work_function(options.cost)
+        self.stage = Stopwatch(Observer())
         self.widths = None
         if options.convert_int_bitwidth is not None:
             from eqopt.passes.bitwidth import parse_mapping
@@ -155,19 +164,17 @@ class Job:
         def note(message: str) -> None:
             notes[message] = None
 
+        def converted() -> Any:
+            with stage("parse"):
+                return self._converted(load(note), note)
+
+        self.stage = stage = Stopwatch(Observer())
         with _without_collection():
-            module, progress, errors = self._optimise(lambda: self._converted(load(note), note))
+            module, progress, errors = self._optimise(converted, name, note)
             if options.canonicalize and not errors:
-                module, progress = self._try_canonicalizer(load, module, progress, name, note)
+                module, progress = self._try_canonicalizer(converted, module, progress, name, note)
             if options.tosa_to_linalg:
-                module, progress, errors = self._lower(module, progress, errors, note)
-        try:
-            printing.verify(module)
-        except EqoptError as error:
-            raise EqoptError(
-                f"{name}: error: the optimised program does not verify, "
-                f"so a rule or eqopt itself has a bug:\n{error}"
-            ) from None
+                module, progress, errors = self._lower(module, progress, errors, name, note)
         if progress.stop_reason != SATURATED:
             note(
                 f"{name}: warning: stopped early ({progress.stop_reason}); "
@@ -177,15 +184,18 @@ class Job:
         if options.check:
             from eqopt.check import check_accuracy, check_modules
 
-            before = self._converted(load(note), note)
+            before = converted()
             inputs, tolerance = options.inputs, options.tolerance
-            if inputs is None:
-                verdict = check_modules(before, module, tolerance=tolerance)
-            else:
-                verdict = check_accuracy(before, module, inputs, tolerance=tolerance)
+            with stage("check"):
+                if inputs is None:
+                    verdict = check_modules(before, module, tolerance=tolerance)
+                else:
+                    verdict = check_accuracy(before, module, inputs, tolerance=tolerance)
             note(verdict.report.rstrip())
+        with stage("print"):
+            output = self._render(module)
         return Result(
-            ir=self._render(module),
+            ir=output,
             module=module,
             cost_before=progress.cost_before,
             cost_after=progress.cost_after,
@@ -199,6 +209,8 @@ class Job:
             notes=tuple(notes),
             errors=tuple(f"{name}: error: {message}" for message in errors),
             check=verdict.status if verdict else None,
+            rules_needed=dict(sorted(progress.rules_needed.items())),
+            seconds=dict(stage.seconds),
         )
 
     def _converted(self, module: Any, note: Note) -> Any:
@@ -209,42 +221,68 @@ class Job:
 
         return convert(module, self.widths, note)
 
-    def _optimise(self, load: Callable[[], Any]) -> tuple[Any, Progress, list[str]]:
-        """If the guard trips, start again from the input and spare those functions."""
-        spared: dict[int, str] = {}
+    def _optimise(
+        self, load: Callable[[], Any], name: str, note: Note
+    ) -> tuple[Any, Progress, list[str]]:
+        """Where a function goes wrong, start again from the input and spare it."""
+        spared, errors = set[int](), list[str]()
         while True:
-            module = load()
+            module, needs = load(), None
+            if self.options.stats:
+                from eqopt.study.needs import Needs
+
+                self.stage.observer = needs = Needs()
+            optimiser = Optimiser(self.rules, CostModel(self.work), self.options, self.stage)
             try:
-                optimiser = Optimiser(self.rules, CostModel(self.work), self.options)
-                return module, optimiser.run(module, spared), list(spared.values())
+                progress = optimiser.run(module, spared)
             except FalseRule as failure:
-                spared |= failure.messages
+                spared.update(failure.messages)
+                errors += failure.messages.values()
+            except Invalid as failure:
+                spared.update(failure.messages)
+                for message in failure.messages.values():
+                    note(f"{name}: warning: {message}")
+            else:
+                progress.rules_needed.update(needs.needed if needs else {})
+                return module, progress, errors
 
     def _try_canonicalizer(
-        self, load: Callable[[Note], Any], module: Any, progress: Progress, name: str, note: Note
+        self, load: Callable[[], Any], module: Any, progress: Progress, name: str, note: Note
     ) -> tuple[Any, Progress]:
         from eqopt.passes.canonicalizer import canonicalized
 
         try:
-            theirs = canonicalized(self._converted(load(note), note))
+            with self.stage("canonicalize"):
+                theirs = canonicalized(before := load())
         except EqoptError as error:
             note(f"{name}: warning: {error}; its result is not used")
             return module, progress
-        candidate, further, errors = self._optimise(lambda: _copy(theirs))
+        candidate, further, errors = self._optimise(lambda: _copy(theirs), name, note)
         if errors or further.cost_after >= progress.cost_after:
             return module, progress
+
+        from eqopt.check import check_modules
+
+        with self.stage("check"):
+            verdict = check_modules(before, theirs, tolerance=self.options.tolerance)
+        if verdict.status == "counterexample":
+            cause = "MLIR's canonicalizer changes a value, so its result is not used"
+            note(f"{name}: warning: {cause}:\n{verdict.report.rstrip()}")
+            return module, progress
         further.rules_fired["mlir_canonicalize"] += 1
+        further.rules_needed.update(["mlir_canonicalize"] if self.options.stats else [])
         return candidate, replace(further, cost_before=progress.cost_before)
 
     def _lower(
-        self, module: Any, progress: Progress, errors: list[str], note: Note
+        self, module: Any, progress: Progress, errors: list[str], name: str, note: Note
     ) -> tuple[Any, Progress, list[str]]:
         """Lower what TOSA's own rules have left, then simplify the bodies."""
         from eqopt.passes.tosa_to_linalg import lower
 
         lower(module, note)
-        lowered, further, more = self._optimise(lambda: _copy(module))
+        lowered, further, more = self._optimise(lambda: _copy(module), name, note)
         further.rules_fired += progress.rules_fired
+        further.rules_needed += progress.rules_needed
         if further.stop_reason == SATURATED:
             further.stop_reason = progress.stop_reason
         return lowered, replace(further, cost_before=progress.cost_before), errors or more
@@ -279,7 +317,7 @@ def _once_each_warning(notes: Iterable[str]) -> tuple[str, ...]:
 
 
 def _joined(results: list[Result]) -> Result:
-    def total(name: str) -> dict[str, int]:
+    def total(name: str) -> dict[str, Any]:
         return dict(sum((Counter(getattr(result, name)) for result in results), Counter()))
 
     stopped = [result.stop_reason for result in results if result.stop_reason != SATURATED]
@@ -291,6 +329,8 @@ def _joined(results: list[Result]) -> Result:
         stop_reason=stopped[0] if stopped else SATURATED,
         rules_fired=total("rules_fired"),
         statistics=total("statistics"),
+        rules_needed=total("rules_needed"),
+        seconds=total("seconds"),
         notes=_once_each_warning(note for result in results for note in result.notes),
         errors=tuple(error for result in results for error in result.errors),
         check=next((v for v in ("counterexample", "undecided", "refines") if v in verdicts), None),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,9 +20,11 @@ from eqopt.egraph.observer import Observer
 from eqopt.egraph.saturate.contradictions import Clash
 from eqopt.egraph.saturate.saturation import SATURATED
 from eqopt.egraph.stopwatch import Stopwatch
+from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.revision import Revision
 from eqopt.egraph.terms.units import Loops
+from eqopt.egraph.watchdog import interrupting_users_code
 from eqopt.frontend.mlir.affine_scopes import respell_applies
 from eqopt.frontend.mlir.converter import Converter
 from eqopt.frontend.mlir.editing import Editor
@@ -29,16 +32,24 @@ from eqopt.frontend.mlir.effects import KNOWS_EFFECTS
 from eqopt.frontend.mlir.lift import Function, lift, lift_again
 from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.mlir.write_back import write_back
+from eqopt.frontend.text import printing
 from eqopt.hlo.calls import inline_calls
-from eqopt.hlo.polymorphism import sizes_stay_computable
 from eqopt.options import Options
 
 
-class FalseRule(Exception):
-    """The guard has tripped in some functions: their places in the module, with a message each."""
+class Spare(Exception):
+    """Some functions must be left as they were: their places in the module, with a message each."""
 
     def __init__(self, messages: dict[int, str]) -> None:
         self.messages = messages
+
+
+class FalseRule(Spare):
+    """The guard has tripped."""
+
+
+class Invalid(Spare):
+    """What was made of them does not verify."""
 
 
 @dataclass
@@ -52,6 +63,7 @@ class Progress:
     rounds: int = 0
     iterations: int = 0
     nodes: int = 0
+    rules_needed: Counter[str] = field(default_factory=Counter)
 
 
 class _Prover(Observer):
@@ -75,29 +87,32 @@ class Optimiser:
     def run(self, module: Any, spared: Collection[int] = ()) -> Progress:
         """Optimise in place, but for the functions at the places in `spared`."""
         converter, engine = Converter(module.context, records()), self.new_engine(self.stage)
-        with module.context:
+        with module.context, closing(engine.database), self._watchdog(engine):
             with self.stage("lift"):
-                if self.enabled and (calls := inline_calls(module)):
+                if self.enabled and 0 not in spared and (calls := inline_calls(module)):
                     self._count(engine, {"inline_calls": calls})
                 functions = lift(module, converter)
-                cost_before = self.cost(function.placed_heads() for function in functions)
-            places = {p for p in range(len(functions)) if p not in spared and self.enabled}
-            with only_ops_of_this_mlir(converter), sizes_stay_computable(module):
-                self._optimise(engine, converter, functions, sorted(places))
-        return Progress(
-            cost_before,
-            self.cost(
-                revision.placed_heads() + function.pinned_heads
-                if place in places
-                else function.placed_heads()
-                for place, (function, revision) in enumerate(zip(functions, engine.functions))
-            ),
-            engine.stop_reason,
-            engine.fired,
-            engine.rounds,
-            engine.saturation.iterations,
-            engine.saturation.size,
-        )
+                placed = [function.placed_heads() for function in functions]
+            cost_before = self.cost(placed)
+            places = [p for p in range(len(functions)) if p not in spared and self.enabled]
+            with only_ops_of_this_mlir(converter):
+                self._optimise(engine, converter, functions, places)
+            with self.stage("verify"):
+                _verify(module, functions, places)
+            for place in places:
+                placed[place] = (
+                    engine.functions[place].placed_heads() + functions[place].pinned_heads
+                )
+            sizes = engine.rounds, engine.saturation.iterations, engine.saturation.size
+            return Progress(
+                cost_before, self.cost(placed), engine.stop_reason, engine.fired, *sizes
+            )
+
+    def _watchdog(self, engine: Engine) -> AbstractContextManager[None]:
+        is_ours = all(rule.builtin for rule in self.rules) and isinstance(self.options.cost, str)
+        if is_ours and ".py" not in str(self.options.cost):
+            return nullcontext()
+        return interrupting_users_code(engine.limits.deadline)
 
     def _optimise(
         self, engine: Engine, converter: Converter, functions: list[Function], places: list[int]
@@ -175,7 +190,8 @@ class Optimiser:
             engine = self.new_engine(Stopwatch(_Prover()))
             engine.functions = [Revision(lift_again(functions[place], converter))]
             try:
-                engine.settle(engine.functions)
+                with closing(engine.database):
+                    engine.settle(engine.functions)
             except Contradiction as own:
                 if isinstance(own, Clash) and engine.proofs:
                     own.rules = sorted(engine.proofs.rules_between(*own.constants))
@@ -185,3 +201,28 @@ class Optimiser:
             f"so one of these rules is false: {', '.join(cause.rules or sorted(failed.fired))}"
             for place, cause in (clashes or dict.fromkeys(places, clash)).items()
         }
+
+
+def _verify(module: Any, functions: list[Function], places: list[int]) -> None:
+    """Blame the functions that fail alone; if none does, all that were optimised."""
+
+    def fault(op: Any) -> str:
+        try:
+            printing.verify(op)
+        except EqoptError as error:
+            return str(error)
+        return ""
+
+    whole = fault(module)
+    if whole and not places:
+        raise EqoptError(f"error: the program does not verify, so eqopt has a bug:\n{whole}")
+    if whole:
+        faults = {p: fault(functions[p].op) for p in places if functions[p].op != module.operation}
+        faults = {p: text for p, text in faults.items() if text} or dict.fromkeys(places, whole)
+        raise Invalid(
+            {
+                place: f"{functions[place].name} is left as it was, since a rule or eqopt itself "
+                f"has a bug: what it became does not verify:\n{text}"
+                for place, text in faults.items()
+            }
+        )

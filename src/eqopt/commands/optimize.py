@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from eqopt import __version__
 from eqopt.commands import SUBCOMMANDS, table_of
+from eqopt.commands.progress import progress_line
 from eqopt.files import watch_for_edits, write_output
 from eqopt.flags import add_option_flags, options_from
 
@@ -27,7 +28,9 @@ def main(argv: list[str]) -> int:
     )
     parser.add_argument("file", metavar="FILE", nargs="?", help="text or bytecode (default: stdin)")
     parser.add_argument("-o", dest="output", metavar="OUT", help="where to write (default: stdout)")
-    parser.add_argument("--stats", action="store_true", help="print costs and the rules that fired")
+    parser.add_argument(
+        "--stats", action="store_true", help="print costs, times and the rules used"
+    )
     parser.add_argument("--version", action="version", version=f"eqopt {__version__}")
     add_option_flags(parser)
     arguments = parser.parse_args(argv)
@@ -39,15 +42,18 @@ def main(argv: list[str]) -> int:
 
     from eqopt.api import Job
     from eqopt.egraph.saturate.saturation import FALSE_RULE
+    from eqopt.egraph.terms.timing import Profile
     from eqopt.frontend.text.source import open_source
 
     job, path = Job(options, streams=True), arguments.file or "-"
     is_unedited = watch_for_edits(arguments.file, arguments.output)
-    result = job.run(open_source(path), "<stdin>" if path == "-" else path)
+    source = open_source(path)
+    with progress_line(lambda: job.stage.status, shown=sys.stderr.isatty() and not options.tune):
+        result = job.run(source, "<stdin>" if path == "-" else path)
     for message in (*result.notes, *result.errors):
         print(message, file=sys.stderr)
     if arguments.stats:
-        print(_statistics(result), file=sys.stderr)
+        print(_statistics(result, isinstance(job.work, Profile)), file=sys.stderr)
     if result.check == "counterexample":
         return 1
     lost_a_chunk = result.errors and result.stop_reason != FALSE_RULE
@@ -62,14 +68,16 @@ def _is_file(word: str) -> bool:
     return word == "-" or word.endswith((".mlir", ".mlirbc")) or os.path.isfile(word)
 
 
-def _statistics(result: Result) -> str:
+def _statistics(result: Result, is_timed: bool) -> str:
     sizes = ", ".join(f"{count} {name}" for name, count in result.statistics.items())
-    return "\n".join(
-        [
-            f"cost before: {result.cost_before}",
-            f"cost after:  {result.cost_after}",
-            f"stop reason: {result.stop_reason} ({sizes})",
-            "rules fired:" + ("" if result.rules_fired else " none"),
-            *(f"{count:9} {name}" for name, count in result.rules_fired.items()),
-        ]
-    )
+    times = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in result.seconds.items())
+    before, after = result.cost_before.work, result.cost_after.work
+    lines = [f"cost before: {result.cost_before}", f"cost after:  {result.cost_after}"]
+    if is_timed:
+        ratio = f"{before / after:.2f}x" if after else "no work is left" if before else "1.00x"
+        lines.append(f"predicted speed-up: {ratio} ({before / 1e9:.4g} ms to {after / 1e9:.4g} ms)")
+    lines += [f"stop reason: {result.stop_reason} ({sizes})", f"CPU seconds: {times}"]
+    for title, counts in (("needed", result.rules_needed), ("fired", result.rules_fired)):
+        lines.append(f"rules {title}:" + ("" if counts else " none"))
+        lines += [f"{count:9} {name}" for name, count in counts.items()]
+    return "\n".join(lines)
