@@ -9,9 +9,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from eqopt.egraph.extract.adoption import adopt
 from eqopt.egraph.extract.cost import CostModel
+from eqopt.egraph.extract.memory import Ceiling
 from eqopt.egraph.extract.reach import Reach
 from eqopt.egraph.extract.search import Solver, extract
 from eqopt.egraph.extract.slots import Slots
@@ -27,7 +29,6 @@ from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.regions import Regions, bodies_of, captures_of
 from eqopt.egraph.terms.revision import Revision
-from eqopt.egraph.terms.snapshot import Snapshot
 from eqopt.egraph.terms.values import Literal
 
 _LEAST_NODE_LIMIT = 100_000
@@ -69,6 +70,7 @@ class Engine:
         self._forms = sorted((r for r in rules if isinstance(r, NormalForm)), key=lambda r: r.name)
         self._forms_for: dict[frozenset[Op], list[NormalForm]] = {}
         self._regions: dict[tuple[object, ...], Regions] = {}
+        self._ceilings: dict[Revision, Ceiling] = defaultdict(lambda: Ceiling(limits.memory_factor))
         self.database = Database(self.observer.transcript)
         self.proofs = Proofs(self.database, stage) if self.observer.wants_proofs else None
         self.mirror = Mirror(self.database, self.proofs)
@@ -88,31 +90,22 @@ class Engine:
             self.rounds += 1
             proposals = self.prepare(revisions)
             edits = [revision.edits for revision in revisions]
-            self._improve(revisions, proposals)
-            if late := self._propose(revisions, late=True):
-                self._improve(revisions, late)
+            self.saturate(self.load(revisions, proposals))
+            self.conclude(revisions)
             # An improvement may expose a match, and that another, at a cost that is only theirs.
             while (refined := [r for r in revisions if r.refined]) and self._may_go_on():
-                self._improve(refined, [], everything=False)
+                self.saturate(self.load(refined, [], everything=False))
+                self._choose(refined, everything=False)
             revisions = [r for r, before in zip(revisions, edits) if r.edits > before]
+
+    def renew(self, place: int, revision: Revision) -> None:
+        """A function has been lifted again."""
+        self._ceilings[revision] = self._ceilings[self.functions[place]]
+        self.functions[place] = revision
 
     def prepare(self, revisions: Sequence[Revision]) -> Proposals:
         self._simplify_regions(revisions)
         return self._propose(revisions)
-
-    def _improve(
-        self, revisions: Sequence[Revision], proposals: Proposals, everything: bool = True
-    ) -> None:
-        budget = self.load(revisions, proposals, everything)
-        with self.stage("match"):
-            reason = None
-            while reason is None and self.stop_reason == SATURATED:
-                reason = self.saturation.step(budget)
-                self.stage.detail = f"round {self.rounds}, {self.saturation.size:,} nodes"
-                self.observer.iterated(self)
-        if reason and reason != SATURATED:
-            self.stop_reason = reason
-        self.choose(revisions, self.read(revisions, everything), everything)
 
     def load(
         self, revisions: Sequence[Revision], proposals: Proposals, everything: bool = True
@@ -129,21 +122,32 @@ class Engine:
         # What earlier saturations have left behind does not count.
         return Budget(nodes + max(0, earlier - ops), self.limits.iterations, self.limits.deadline)
 
-    def read(self, revisions: Collection[Revision], everything: bool = True) -> Snapshot:
+    def saturate(self, budget: Budget) -> None:
+        with self.stage("match"):
+            while self.stop_reason == SATURATED:
+                reason = self.saturation.step(budget)
+                self.stage.detail = f"round {self.rounds}, {self.saturation.size:,} nodes"
+                self.observer.iterated(self)
+                if reason:
+                    self.stop_reason = reason
+                    return
+
+    def conclude(self, revisions: Sequence[Revision]) -> None:
+        """Take the best program, and then what the late normal forms make of it."""
+        self._choose(revisions)
+        if late := self._propose(revisions, late=True):
+            self.load(revisions, late)
+            self._choose(revisions)
+
+    def _choose(self, revisions: Sequence[Revision], everything: bool = True) -> None:
         with self.stage("extract"):
             snapshot = self.mirror.read(set(revisions), everything)
             check_constants(snapshot, self.saturation.clash)
-            return snapshot
-
-    def choose(self, revisions: Sequence[Revision], snapshot: Snapshot, thorough: bool) -> None:
-        with self.stage("extract"):
-            for revision in revisions:
-                if (
-                    revision in snapshot.listed
-                    and (reach := Reach(revision, snapshot, thorough)).nodes
-                ):
+            for revision in filter(snapshot.listed.__contains__, revisions):
+                if (reach := Reach(revision, snapshot, everything)).nodes:
                     slots = Slots(reach, self.costs)
-                    choice = extract(slots, self.solvers if thorough else ())
+                    search = partial(extract, slots, self.solvers if everything else ())
+                    choice = self._ceilings[revision].fitting(slots, search)
                     self.observer.chose(self, slots, choice)
                     adopt(slots, choice)
 

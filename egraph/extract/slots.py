@@ -100,14 +100,10 @@ class Slots:
         own, better = self.own.get(slot), self.snapshot.better.get(number, ())
         if own and (scope is None or not (better or self.snapshot.rows[number])):
             return [own]
-        assert scope is not None
-        # Whatever the function did not choose costs one more, so only strict gains are taken.
-        options = [Option(1, None, (self._slot(other, scope),)) for other in better]
+        options = [self.option(slot, None, (other,)) for other in better]
         members = self.snapshot.members(number)
         constants = [member for member in members if member[0].literal]
-        for head, operands in constants or members:
-            price = self.costs.price(head, scope.loops) + 1
-            options.append(Option(price, head, tuple([self._slot(c, scope) for c in operands])))
+        options += [self.option(slot, head, operands) for head, operands in constants or members]
         if own:
             options.insert(0, own)
         options.sort(key=lambda option: option.price)
@@ -116,6 +112,13 @@ class Slots:
             if slot not in option.operands:
                 cheapest.setdefault(frozenset(option.operands), option)
         return list(cheapest.values())
+
+    def option(self, slot: int, head: Head | None, classes: tuple[int, ...]) -> Option:
+        """It costs one more than the function's own choice, so only strict gains are taken."""
+        scope = self.places[slot][1]
+        assert scope is not None
+        price = self.costs.price(head, scope.loops) if head else 0
+        return Option(price + 1, head, tuple([self._slot(number, scope) for number in classes]))
 
     def needed(self, choice: Choice) -> Choice:
         """The part of a choice that the roots use."""

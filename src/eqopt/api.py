@@ -26,9 +26,9 @@ from eqopt.options import Options
 from eqopt.own.library import Library
 from eqopt.pipeline import FalseRule, Invalid, Optimiser, Progress
 
-_ONE_AT_A_TIME = threading.RLock()  # runs share MLIR's context and the rules' caches
+ONE_AT_A_TIME = threading.RLock()  # runs share MLIR's context and the rules' caches
 # A thread that held it at a fork does not exist in the child.
-os.register_at_fork(after_in_child=_ONE_AT_A_TIME._at_fork_reinit)  # type: ignore[attr-defined]
+os.register_at_fork(after_in_child=ONE_AT_A_TIME._at_fork_reinit)  # type: ignore[attr-defined]
 _CHUNKS_PER_COLLECTION = 64  # the command turns the collector off
 _SEPARATOR = "\n// -----\n"
 
@@ -64,23 +64,36 @@ def optimize(source: Any, options: Options | None = None, /, **settings: Any) ->
 
     Keywords are the fields of `Options`. Bad input raises `EqoptError`.
     """
-    with _ONE_AT_A_TIME:
+    with ONE_AT_A_TIME:
         return _run(Job(replace(options or Options(), **settings)), source)
 
 
 def _run(job: Job, source: Any) -> Result:
+    if isinstance(source, ir.Module):
+        printing.verify(source)
+        return job.run_module(lambda note: _copy(source), "<module>")
+    return job.run(*_read(source))
+
+
+def module_of(source: Any, options: Options) -> Any:
+    """A fresh module of what `optimize` takes."""
+    if isinstance(source, ir.Module):
+        return _copy(source)
+    data, name = _read(source)
+    unregistered = options.allow_unregistered_dialect
+    return parse.parse(parse.decode(data, name), name, allow_unregistered=unregistered)
+
+
+def _read(source: Any) -> tuple[bytes, str]:
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
-        return job.run(parse.read_source(source), os.fspath(source))
+        return parse.read_source(source), os.fspath(source)
     if isinstance(source, str):
-        return job.run(source.encode(errors="surrogateescape"), "<string>")
+        return source.encode(errors="surrogateescape"), "<string>"
     if isinstance(source, bytes):
-        return job.run(source, "<bytes>")
-    if not isinstance(source, ir.Module):
-        if type(source).__name__ == "Module" and hasattr(source, "operation"):  # jaxlib's
-            return job.run(portable.text_of(source).encode(), "<module>")
-        raise UsageError(f"error: cannot optimise a {type(source).__name__}")
-    printing.verify(source)
-    return job.run_module(lambda note: _copy(source), "<module>")
+        return source, "<bytes>"
+    if type(source).__name__ == "Module" and hasattr(source, "operation"):  # jaxlib's
+        return portable.text_of(source).encode(), "<module>"
+    raise UsageError(f"error: cannot optimise a {type(source).__name__}")
 
 
 def _names_a_file(text: str) -> bool:
@@ -192,25 +205,27 @@ class Job:
                 else:
                     verdict = check_accuracy(before, module, inputs, tolerance=tolerance)
             note(verdict.report.rstrip())
-        with stage("print"):
+        return replace(
+            self.result(module, progress),
+            stop_reason=FALSE_RULE if errors else progress.stop_reason,
+            notes=tuple(notes),
+            errors=tuple(f"{name}: error: {message}" for message in errors),
+            check=verdict.status if verdict else None,
+        )
+
+    def result(self, module: Any, progress: Progress) -> Result:
+        with self.stage("print"):
             output = self._render(module)
         return Result(
             ir=output,
             module=module,
             cost_before=progress.cost_before,
             cost_after=progress.cost_after,
-            stop_reason=FALSE_RULE if errors else progress.stop_reason,
+            stop_reason=progress.stop_reason,
             rules_fired=dict(sorted(progress.rules_fired.items())),
-            statistics={
-                "rounds": progress.rounds,
-                "iterations": progress.iterations,
-                "nodes": progress.nodes,
-            },
-            notes=tuple(notes),
-            errors=tuple(f"{name}: error: {message}" for message in errors),
-            check=verdict.status if verdict else None,
+            statistics=progress.statistics,
             rules_needed=dict(sorted(progress.rules_needed.items())),
-            seconds=dict(stage.seconds),
+            seconds=dict(self.stage.seconds),
         )
 
     def _converted(self, module: Any, note: Note) -> Any:

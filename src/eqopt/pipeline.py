@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,15 +21,13 @@ from eqopt.egraph.saturate.contradictions import Clash
 from eqopt.egraph.saturate.saturation import SATURATED
 from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.errors import EqoptError
-from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.revision import Revision
-from eqopt.egraph.terms.units import Loops
 from eqopt.egraph.watchdog import interrupting_users_code
 from eqopt.frontend.mlir.affine_scopes import respell_applies
 from eqopt.frontend.mlir.converter import Converter
 from eqopt.frontend.mlir.editing import Editor
 from eqopt.frontend.mlir.effects import KNOWS_EFFECTS
-from eqopt.frontend.mlir.lift import Function, lift, lift_again
+from eqopt.frontend.mlir.lift import lift, lift_again
 from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.mlir.write_back import write_back
 from eqopt.frontend.text import printing
@@ -56,18 +54,12 @@ class Invalid(Spare):
 class Progress:
     """What a run has done."""
 
-    cost_before: Cost = field(default_factory=Cost)
-    cost_after: Cost = field(default_factory=Cost)
-    stop_reason: str = SATURATED
-    rules_fired: Counter[str] = field(default_factory=Counter)
-    rounds: int = 0
-    iterations: int = 0
-    nodes: int = 0
+    cost_before: Cost
+    cost_after: Cost
+    stop_reason: str
+    rules_fired: Counter[str]
+    statistics: dict[str, int]
     rules_needed: Counter[str] = field(default_factory=Counter)
-
-
-class _Prover(Observer):
-    wants_proofs = True
 
 
 class Optimiser:
@@ -81,63 +73,25 @@ class Optimiser:
         self.rules, self.costs, self.options = rules, costs, options
         self.stage = stage or Stopwatch(Observer())
         self.enabled = bool(rules)
-        # Bindings that know no effects also lack the means to edit blocks.
-        self.edits = [rule for rule in rules if isinstance(rule, Edit) and KNOWS_EFFECTS]
 
     def run(self, module: Any, spared: Collection[int] = ()) -> Progress:
         """Optimise in place, but for the functions at the places in `spared`."""
-        converter, engine = Converter(module.context, records()), self.new_engine(self.stage)
-        with module.context, closing(engine.database), self._watchdog(engine):
-            with self.stage("lift"):
-                if self.enabled and 0 not in spared and (calls := inline_calls(module)):
-                    self._count(engine, {"inline_calls": calls})
-                functions = lift(module, converter)
-                placed = [function.placed_heads() for function in functions]
-            cost_before = self.cost(placed)
-            places = [p for p in range(len(functions)) if p not in spared and self.enabled]
-            with only_ops_of_this_mlir(converter):
-                self._optimise(engine, converter, functions, places)
-            with self.stage("verify"):
-                _verify(module, functions, places)
-            for place in places:
-                placed[place] = (
-                    engine.functions[place].placed_heads() + functions[place].pinned_heads
-                )
-            sizes = engine.rounds, engine.saturation.iterations, engine.saturation.size
-            return Progress(
-                cost_before, self.cost(placed), engine.stop_reason, engine.fired, *sizes
-            )
-
-    def _watchdog(self, engine: Engine) -> AbstractContextManager[None]:
-        is_ours = all(rule.builtin for rule in self.rules) and isinstance(self.options.cost, str)
-        if is_ours and ".py" not in str(self.options.cost):
-            return nullcontext()
-        return interrupting_users_code(engine.limits.deadline)
-
-    def _optimise(
-        self, engine: Engine, converter: Converter, functions: list[Function], places: list[int]
-    ) -> None:
-        """A function is lifted again only if it reads otherwise than its terms say."""
-        for place in places:
-            if self._edit(engine, converter, functions[place]):
-                functions[place] = self._lift_again(functions[place], converter)
-        with self.stage("lift"):
-            engine.functions = [Revision(function) for function in functions]
-        while places:
-            try:
-                engine.settle([engine.functions[place] for place in places])
-            except Contradiction as clash:
-                raise FalseRule(self._blame(functions, places, converter, engine, clash)) from None
-            stale = []
-            for place in places:
-                function, revision = functions[place], engine.functions[place]
-                with self.stage("write back"):
-                    reads_otherwise = write_back(function, revision, converter)
-                if self._edit(engine, converter, function) or reads_otherwise:
-                    functions[place] = self._lift_again(function, converter)
-                    engine.functions[place] = Revision(functions[place])
-                    stale.append(place)
-            places = stale if engine.stop_reason == SATURATED else []
+        engine = self.new_engine(self.stage)
+        with (
+            module.context,
+            closing(engine.database),
+            interrupting_users_code(engine.limits.deadline),
+        ):
+            run = Run(self, engine, module, spared)
+            with only_ops_of_this_mlir(run.converter):
+                places = run.places
+                while places:
+                    run.settle(places)
+                    # A function goes round again only if it now reads otherwise than its terms.
+                    stale = [place for place in places if run.write_back(place)]
+                    places = stale if engine.stop_reason == SATURATED else []
+            run.verify()
+            return run.progress()
 
     def new_engine(self, stage: Stopwatch, scheduled: bool = False) -> Engine:
         options = self.options
@@ -152,43 +106,109 @@ class Optimiser:
             solvers.append(solver(options.timeout))
         return Engine(self.rules, records(), self.costs, limits, stage, solvers, scheduled)
 
-    def cost(self, placed: Iterable[Counter[tuple[Head, Loops]]]) -> Cost:
-        return self.costs.total(entry for some in placed for entry in some.items())
 
-    def _edit(self, engine: Engine, converter: Converter, function: Function) -> bool:
-        """Run the rules for the ops that are no terms, and tell whether any fired."""
+class _Prover(Observer):
+    wants_proofs = True
+
+
+class Run:
+    """One module, lifted. A function's place is its number in the module."""
+
+    def __init__(
+        self, optimiser: Optimiser, engine: Engine, module: Any, spared: Collection[int] = ()
+    ) -> None:
+        self.optimiser, self.engine, self.stage = optimiser, engine, engine.stage
+        self.module, self.converter = module, Converter(module.context, records())
+        # Bindings that know no effects also lack the means to edit blocks.
+        self.edits = [rule for rule in optimiser.rules if isinstance(rule, Edit) and KNOWS_EFFECTS]
+        with self.stage("lift"):
+            if optimiser.enabled and 0 not in spared and (calls := inline_calls(module)):
+                self._count({"inline_calls": calls})
+            self.functions = functions = lift(module, self.converter)
+            self._placed = [function.placed_heads() for function in functions]
+            self.cost_before = self._cost()
+            self.places = [
+                p for p in range(len(functions)) if optimiser.enabled and p not in spared
+            ]
+            for place in self.places:
+                with only_ops_of_this_mlir(self.converter):
+                    if self._edit(place):
+                        functions[place] = lift_again(functions[place], self.converter)
+            engine.functions = [Revision(function) for function in functions]
+
+    def settle(self, places: list[int]) -> None:
+        try:
+            self.engine.settle([self.engine.functions[place] for place in places])
+        except Contradiction as clash:
+            raise FalseRule(self._blame(places, clash)) from None
+
+    def write_back(self, place: int) -> bool:
+        """Tell whether the function had to be lifted again."""
+        function, revision = self.functions[place], self.engine.functions[place]
+        with self.stage("write back"):
+            reads_otherwise = write_back(function, revision, self.converter)
+        if not (self._edit(place) or reads_otherwise):
+            self._placed[place] = revision.placed_heads() + function.pinned_heads
+            return False
+        with self.stage("lift"):
+            self.functions[place] = function = lift_again(function, self.converter)
+            self._placed[place] = function.placed_heads()
+            self.engine.renew(place, Revision(function))
+        return True
+
+    def verify(self) -> None:
+        """Blame the functions that fail alone; if none does, all that were optimised."""
+        with self.stage("verify"):
+            whole = _fault_of(self.module)
+        if not whole:
+            return
+        if not self.places:
+            raise EqoptError(f"error: the program does not verify, so eqopt has a bug:\n{whole}")
+        faults = {p: fault for p in self.places if p and (fault := _fault_of(self.functions[p].op))}
+        raise Invalid(
+            {
+                place: f"{self.functions[place].name} is left as it was, since a rule or eqopt "
+                f"itself has a bug: what it became does not verify:\n{fault}"
+                for place, fault in (faults or dict.fromkeys(self.places, whole)).items()
+            }
+        )
+
+    def progress(self) -> Progress:
+        engine, saturation = self.engine, self.engine.saturation
+        sizes = {
+            "rounds": engine.rounds,
+            "iterations": saturation.iterations,
+            "nodes": saturation.size,
+        }
+        return Progress(self.cost_before, self._cost(), engine.stop_reason, engine.fired, sizes)
+
+    def _cost(self) -> Cost:
+        return self.engine.costs.total(entry for some in self._placed for entry in some.items())
+
+    def _edit(self, place: int) -> bool:
+        """Run the rules for the ops that are no terms, and tell whether anything changed."""
+        function = self.functions[place]
         if not function.has_more_than_terms():
             return False
         with self.stage("control flow"):
             respelled = function.has_affine_loops and respell_applies(function.op)
-            editor = Editor(function.op, converter, STATEMENTS)
-            counts = run_edits(self.edits, editor, engine.limits.deadline)
+            editor = Editor(function.op, self.converter, STATEMENTS)
+            counts = run_edits(self.edits, editor, self.engine.limits.deadline)
             if counts and function.has_affine_loops:
                 respell_applies(function.op)
-        self._count(engine, counts)
+        self._count(counts)
         return bool(counts) or respelled
 
-    def _count(self, engine: Engine, counts: dict[str, int]) -> None:
-        engine.fired.update(counts)
+    def _count(self, counts: Mapping[str, int]) -> None:
+        self.engine.fired.update(counts)
         self.stage.observer.edited(counts)
 
-    def _lift_again(self, function: Function, converter: Converter) -> Function:
-        with self.stage("lift"):
-            return lift_again(function, converter)
-
-    def _blame(
-        self,
-        functions: list[Function],
-        places: list[int],
-        converter: Converter,
-        failed: Engine,
-        clash: Contradiction,
-    ) -> dict[int, str]:
+    def _blame(self, places: list[int], clash: Contradiction) -> dict[int, str]:
         """Settle each function alone, keeping proofs. If none clashes, blame all."""
         clashes = {}
         for place in places:
-            engine = self.new_engine(Stopwatch(_Prover()))
-            engine.functions = [Revision(lift_again(functions[place], converter))]
+            engine = self.optimiser.new_engine(Stopwatch(_Prover()))
+            engine.functions = [Revision(lift_again(self.functions[place], self.converter))]
             try:
                 with closing(engine.database):
                     engine.settle(engine.functions)
@@ -197,32 +217,15 @@ class Optimiser:
                     own.rules = sorted(engine.proofs.rules_between(*own.constants))
                 clashes[place] = own
         return {
-            place: f"{functions[place].name} is left as it was: the {cause} met in one class, "
-            f"so one of these rules is false: {', '.join(cause.rules or sorted(failed.fired))}"
+            place: f"{self.functions[place].name} is left as it was: the {cause} met in one class, "
+            f"so one of these rules is false: {', '.join(cause.rules or sorted(self.engine.fired))}"
             for place, cause in (clashes or dict.fromkeys(places, clash)).items()
         }
 
 
-def _verify(module: Any, functions: list[Function], places: list[int]) -> None:
-    """Blame the functions that fail alone; if none does, all that were optimised."""
-
-    def fault(op: Any) -> str:
-        try:
-            printing.verify(op)
-        except EqoptError as error:
-            return str(error)
-        return ""
-
-    whole = fault(module)
-    if whole and not places:
-        raise EqoptError(f"error: the program does not verify, so eqopt has a bug:\n{whole}")
-    if whole:
-        faults = {p: fault(functions[p].op) for p in places if functions[p].op != module.operation}
-        faults = {p: text for p, text in faults.items() if text} or dict.fromkeys(places, whole)
-        raise Invalid(
-            {
-                place: f"{functions[place].name} is left as it was, since a rule or eqopt itself "
-                f"has a bug: what it became does not verify:\n{text}"
-                for place, text in faults.items()
-            }
-        )
+def _fault_of(op: Any) -> str:
+    try:
+        printing.verify(op)
+    except EqoptError as error:
+        return str(error)
+    return ""
