@@ -14,6 +14,7 @@ from functools import partial
 from eqopt.egraph.extract.adoption import adopt
 from eqopt.egraph.extract.cost import CostModel
 from eqopt.egraph.extract.memory import Ceiling
+from eqopt.egraph.extract.patience import patient
 from eqopt.egraph.extract.reach import Reach
 from eqopt.egraph.extract.search import Solver, extract
 from eqopt.egraph.extract.slots import Slots
@@ -147,7 +148,9 @@ class Engine:
                 if (reach := Reach(revision, snapshot, everything)).nodes:
                     slots = Slots(reach, self.costs)
                     search = partial(extract, slots, self.solvers if everything else ())
-                    choice = self._ceilings[revision].fitting(slots, search)
+                    choice = self._ceilings[revision].fitting(
+                        slots, partial(patient, slots, search)
+                    )
                     self.observer.chose(self, slots, choice)
                     adopt(slots, choice)
 

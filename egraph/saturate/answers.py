@@ -68,7 +68,7 @@ class Oracle:
         return sorted(queries, key=self._spelling.__getitem__)
 
     def meet(self, tables: Iterable[Table], heads: Iterable[Head]) -> None:
-        """Extend `queries` to the patterns that these ops, operand counts and uses make possible."""
+        """Extend `queries` to the patterns that these ops, operand counts and uses allow."""
         changed = {}
         for use in filter(None, map(use_of, heads)):
             if use.operator not in self._operators[use.op]:

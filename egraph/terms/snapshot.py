@@ -27,6 +27,8 @@ class Snapshot:
     """The node in each class that is not listed."""
     listed: dict[Revision, list[Node]] = field(default_factory=lambda: defaultdict(list))
     """The nodes of each function that may have a choice."""
+    proposed: set[int] = field(default_factory=set)
+    """The classes for which a normal form has a proposal."""
 
     def number(self, node: Node) -> int:
         number = self.class_of.get(node)
@@ -45,5 +47,6 @@ class Snapshot:
     def propose(self, revision: Revision, node: Node, better: Node) -> None:
         worse, improved = self.number(node), self.number(better)
         self.listed[revision].append(node)
+        self.proposed.add(worse)
         if improved != worse and improved not in self.better.setdefault(worse, []):
             self.better[worse].append(improved)

@@ -258,6 +258,9 @@ class Job:
                 for message in failure.messages.values():
                     note(f"{name}: warning: {message}")
             else:
+                if progress.stop_reason != SATURATED and progress.cost_after > progress.cost_before:
+                    # It stopped between two edits that pay only together.
+                    return load(), replace(progress, cost_after=progress.cost_before), errors
                 progress.rules_needed.update(needs.needed if needs else {})
                 return module, progress, errors
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +32,7 @@ from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.frontend.mlir.write_back import write_back
 from eqopt.frontend.text import printing
 from eqopt.hlo.calls import inline_calls
+from eqopt.hlo.polymorphism import sizes_stay_computable
 from eqopt.options import Options
 
 
@@ -83,7 +84,7 @@ class Optimiser:
             interrupting_users_code(engine.limits.deadline),
         ):
             run = Run(self, engine, module, spared)
-            with only_ops_of_this_mlir(run.converter):
+            with run.only_valid_ops():
                 places = run.places
                 while places:
                     run.settle(places)
@@ -130,11 +131,17 @@ class Run:
             self.places = [
                 p for p in range(len(functions)) if optimiser.enabled and p not in spared
             ]
-            for place in self.places:
-                with only_ops_of_this_mlir(self.converter):
+            with self.only_valid_ops():
+                for place in self.places:
                     if self._edit(place):
                         functions[place] = lift_again(functions[place], self.converter)
             engine.functions = [Revision(function) for function in functions]
+
+    @contextmanager
+    def only_valid_ops(self) -> Iterator[None]:
+        """Within this, rules build only what the user's MLIR and its back end take."""
+        with only_ops_of_this_mlir(self.converter), sizes_stay_computable(self.module):
+            yield
 
     def settle(self, places: list[int]) -> None:
         try:

@@ -18,7 +18,6 @@ from eqopt.egraph.language.laws import Contradiction
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.snapshot import Snapshot
-from eqopt.frontend.mlir.other_versions import only_ops_of_this_mlir
 from eqopt.options import Options
 from eqopt.pipeline import Optimiser, Run, Spare
 from eqopt.study.trace import Iteration, Tracer
@@ -146,7 +145,7 @@ class EGraph:
         )
         with ONE_AT_A_TIME, self._job.library.in_force(lambda warning: None), run.module.context:
             try:
-                with only_ops_of_this_mlir(run.converter):
+                with run.only_valid_ops():
                     yield
             except Contradiction as clash:
                 raise EqoptError(

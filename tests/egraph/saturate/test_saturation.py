@@ -146,3 +146,21 @@ def test_an_explosion_is_stopped_before_its_matches_are_applied(tmp_path):
     assert result.stop_reason == "node-limit"
     assert result.statistics["nodes"] < 100_000
     assert result.cost_after.ops == 2
+
+
+def test_an_improvement_waits_for_what_a_shortcut_nearby_exposes(tmp_path):
+    source = """
+        @rule
+        def shortcut(x, y):
+            return improve(arith.shrui(x, y), x)
+        @rule
+        def fuse(x, y, z):
+            return improve(arith.muli(arith.divui(x, y), z), arith.ori(x, z))
+        @rule
+        def cancel(x, y, z):
+            return improve(arith.remui(arith.muli(arith.divui(x, y), z), z), x)"""
+    body = "%a = arith.divui %x, %y : i8\n%b = arith.muli %a, %z : i8\n"
+    body += "%c = arith.shrui %b, %y : i8\n%r = arith.remui %c, %z : i8"
+    text = function("%x: i8, %y: i8, %z: i8", body, "i8")
+    result = optimised(text, load_rules=[rule_file(tmp_path, source)], rules="shortcut,fuse,cancel")
+    assert op_names(result.ir) == []
