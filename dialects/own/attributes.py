@@ -63,7 +63,7 @@ def _is_a(*kinds: type) -> Callable[[Any], bool]:
 
 def _fits(type_: Type) -> Callable[[Any], bool]:
     least = 0 if type_.is_unsigned else -1 << type_.width - 1
-    return lambda n: isinstance(n, (int, np.integer)) and least <= n < least + (1 << type_.width)
+    return lambda n: isinstance(n, (int, np.integer)) and 0 <= int(n) - least < 1 << type_.width
 
 
 def _draw_integer(rng: Random) -> int:

@@ -171,7 +171,7 @@ def test_the_role_of_a_matmul_reorders_a_chain(tmp_path):
     path = rule_file(tmp_path, "declare('a.dot', role='matmul')")
     body = """%0 = "a.dot"(%m, %m) : (!M, !M) -> !M
       %r = "a.dot"(%0, %v) : (!M, !V) -> !V"""
-    program = "!M = tensor<8x8xi32>\n!V = tensor<8x1xi32>\n" + function(
+    program = "!M = tensor<8x8xi32>\n!V = tensor<8x2xi32>\n" + function(
         "%m: !M, %v: !V", body, "!V"
     )
     result = optimised(program, load_rules=[path], check=True)

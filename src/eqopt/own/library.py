@@ -30,7 +30,7 @@ class Library:
     def __init__(
         self, files: Iterable[str | os.PathLike[str]] = (), pure: str | Sequence[str] = ()
     ) -> None:
-        paths = list(dict.fromkeys(map(os.fspath, files)))
+        paths = list(dict.fromkeys(os.fspath(file) for file in files))
         pdl_paths = [path for path in paths if path.lower().endswith(PDL_SUFFIXES)]
         with _set(in_force, None):
             modules = [*installed(), *(_useful(path) for path in paths if path not in pdl_paths)]

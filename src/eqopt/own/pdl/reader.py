@@ -26,7 +26,7 @@ def read_patterns(path: str, records: Records, natives: Mapping[str, Native]) ->
     patterns = list(_patterns_in(module.operation))
     if not patterns:
         raise EqoptError(f"{path}: error: the file holds no pdl.pattern")
-    rules = []
+    rules: list[Rule] = []
     for number, pattern in enumerate(patterns, start=1):
         attributes = pattern.attributes
         name = attributes["sym_name"].value if "sym_name" in attributes else None
