@@ -5,13 +5,15 @@ from __future__ import annotations
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.roles import Axes, role_of, spell
-from eqopt.rules import DYNAMIC, Law, Node, Unfit, Var, computed, equal, rule
+from eqopt.rules import DYNAMIC, Law, Node, OpClass, Unfit, Var, computed, equal, rule
 from eqopt.rules.layout import axes
 from eqopt.rules.layout.along import role
-from eqopt.rules.layout.layouts import Broadcast, dims, playing
+from eqopt.rules.layout.conversions import converted
+from eqopt.rules.layout.layouts import Broadcast, Reshape, Transpose, dims
+from eqopt.rules.layout.views import view_of
 
 Inner = Broadcast.other("inner_broadcast")
-Move = playing("move", roles.Reshape, roles.Transpose)
+Move = OpClass("move", lambda op: op in Reshape or op in Transpose)
 
 Places = dict[int, int]
 """For each axis of an operand that is longer than 1, its place in the result."""
@@ -82,10 +84,22 @@ def moved_broadcast(inner: Node, move: Head) -> Node:
     return spread(x, {axis: kept[place] for axis, place in old.items()}, shape, inner.head)
 
 
+@computed
+def converted_plainly(broadcast: Node) -> Node | None:
+    (x,), view = broadcast.args, view_of(broadcast.head)
+    return converted(x, view, broadcast.head) if view and x.type.is_static else None
+
+
 @rule
 def broadcast_identity(x: Var) -> Law:
     """Nothing is repeated, and nothing moves."""
     return equal(Broadcast(x)[x.type], x, repeats_nothing(x, Broadcast))
+
+
+@rule
+def broadcast_as_view(x: Var, node: Var) -> Law:
+    """One that makes no copies only reshapes or transposes."""
+    return equal(Broadcast(x).named(node), converted_plainly(node))
 
 
 @rule

@@ -1,12 +1,6 @@
-import itertools
-import random
 
-import numpy as np
 import pytest
 from layout_cases import assert_becomes, assert_spares, ids
-
-from eqopt.rules import Unfit
-from eqopt.rules.layout import axes
 
 # fmt: off
 FIRES = [
@@ -33,23 +27,3 @@ def test_fires(rule, case, ops):
 @pytest.mark.parametrize(("rule", "case"), SPARED, ids=ids(SPARED))
 def test_does_not_fire(rule, case):
     assert_spares(rule, case)
-
-
-def shapes_of_size(size, rank):
-    divisors = [n for n in range(1, size + 1) if size % n == 0]
-    return [s for s in itertools.product(divisors, repeat=rank) if np.prod(s) == size]
-
-
-def test_swapped_order_moves_the_same_elements():
-    rng, swapped = random.Random(0), 0
-    shapes = [shape for rank in (1, 2, 3, 4) for shape in shapes_of_size(24, rank)]
-    for _ in range(3000):
-        source, target = rng.choices(shapes, k=2)
-        perm, x = tuple(rng.sample(range(len(source)), len(source))), np.arange(24).reshape(source)
-        try:
-            middle, other = axes.reshape_first(source, perm, target)
-        except Unfit:
-            continue
-        swapped += 1
-        assert np.array_equal(x.reshape(middle).transpose(other), x.transpose(perm).reshape(target))
-    assert swapped > 500

@@ -1,0 +1,254 @@
+"""Running the laws of views: layouts spread over the ops, and the best plans are proposed.
+
+In the e-graph, each pair of a value's layouts would be a node. Here each layout is one view.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from eqopt.egraph.language.laws import Program
+from eqopt.egraph.terms.nodes import Head, Node, postorder
+from eqopt.egraph.terms.ops import Op
+from eqopt.egraph.terms.roles import Transpose, role_of
+from eqopt.egraph.terms.types import Unfit
+from eqopt.rules.layout import choice
+from eqopt.rules.layout.conversions import Conversions
+from eqopt.rules.layout.families import NEVER, Family, Placement
+from eqopt.rules.layout.layouts import AnyView
+from eqopt.rules.layout.multiples import known_multiples
+from eqopt.rules.layout.passages import RESULT, Passage, moved, passage_of
+from eqopt.rules.layout.views import View, between, composed, view_of
+
+_MOST_PLACEMENTS = 12  # of one op, nearest first, so that time grows in step with the program
+
+Proposals = dict[str, list[tuple[Node, Node]]]
+
+
+class Move(NamedTuple):
+    """What a named law allows: views that reorder elements, or that do not, to pass some ops."""
+
+    name: str
+    ops: Collection[Op]
+    passage: Callable[[Head], Passage]
+    reorders: bool
+    rises: bool
+    sinks: Callable[[Node], bool] | None
+
+
+class Laws(NamedTuple):
+    moves: tuple[Move, ...]
+    names: frozenset[str]
+    """Those of all the rules that are on."""
+
+
+def _joining_laws(node: Node) -> tuple[str, ...]:
+    """The laws that compose a view op with the one that it reads."""
+    chain = (node, node.args[0], node.args[0].args[0])
+    outer, inner, first = (
+        "transpose" if role_of(it.head, Transpose) else "reshape" for it in chain
+    )
+    is_around = (outer, inner, first) == ("transpose", "reshape", "transpose")
+    return (f"{outer}_of_{inner}", *["transposes_around_reshape"] * is_around)
+
+
+class Planner:
+    def __init__(self, program: Program, laws: Laws) -> None:
+        self.program, self.laws = program, laws
+        self.price = program.price or (lambda head: 1 + (0 if head.static else head.op.work(head)))
+        self.conversions = Conversions(self.price)
+        self.multiples = known_multiples(program.nodes)
+        self.places: dict[Node, tuple[Family, int]] = {}
+        self.joined_by: dict[Node, tuple[str, ...]] = {}
+        """For each view op, the laws that compose its chain."""
+        self.moves: dict[Node, list[Move]] = {}
+        self.users: dict[Family, list[tuple[Node, int]]] = defaultdict(list)
+        self.likes: dict[tuple[Op, object], Head] = {}
+        self.pending: deque[tuple[Family, int]] = deque()
+        self.seen: set[tuple[Family, int]] = set()
+        self.found: dict[tuple[Family, int, tuple[tuple[Family, int], ...]], Placement] = {}
+
+    def proposals(self) -> Proposals:
+        self._read()
+        self._spread()
+        nodes, places = self.program.nodes, self.places
+        families = [places[n][0] for n in nodes if n in places and places[n][0].base is n]
+        self._fix()
+        builder = _Builder(self)
+        for choose in (choice.cheapest, choice.sunk, choice.risen):
+            builder.add(families, choose(families))
+        return builder.proposals
+
+    def _place(self, node: Node) -> tuple[Family, int]:
+        if node not in self.places:
+            self.places[node] = Family(node, self.multiples.get(node, 1), self.conversions), 0
+        return self.places[node]
+
+    def _read(self) -> None:
+        moves_of = cache(lambda op: [move for move in self.laws.moves if op in move.ops])
+        for node in self.program.nodes:
+            head = node.head
+            if head.op in AnyView and (view := view_of(head)):
+                with suppress(Unfit):
+                    self._read_view(node, view)
+            elif not head.static and head.type.is_shaped and (moves := moves_of(head.op)):
+                self._read_op(node, moves)
+
+    def _read_view(self, node: Node, view: View) -> None:
+        source = node.args[0]
+        family, layout = self._place(source)
+        laws: tuple[str, ...] = ()
+        if source in self.joined_by:
+            if self.laws.names.isdisjoint(joining := _joining_laws(node)):
+                return
+            laws = (*self.joined_by[source], *joining)
+        layout = family.number(composed(family.views[layout], view))
+        self.places[node], self.joined_by[node] = (family, layout), tuple(dict.fromkeys(laws))
+        family.members.append((node, layout))
+        like = self.likes.setdefault((node.op, node.type.element), node.head)
+        family.likes += (like,) * (like not in family.likes)
+        self._reach(family, layout)
+        self._reach(family, 0)
+
+    def _read_op(self, node: Node, moves: list[Move]) -> None:
+        for passage in dict.fromkeys(move.passage for move in moves):
+            with suppress(Unfit):
+                operands = passage_of(passage, node.head).operands
+                needs = tuple(self._place(node.args[index]) for index in operands)
+                family, _ = self._place(node)
+                family.operands, family.placements[0].needs = operands, needs
+                self.found[family, 0, needs] = family.placements[0]
+                self.moves[node] = [move for move in moves if move.passage is passage]
+                for tensor, (above, _) in enumerate(needs):
+                    self.users[above].append((node, tensor))
+                return
+
+    def _reach(self, family: Family, layout: int) -> None:
+        if family.is_open and (family, layout) not in self.seen:
+            self.seen.add((family, layout))
+            self.pending.append((family, layout))
+
+    def _spread(self) -> None:
+        while self.pending:
+            family, layout = self.pending.popleft()
+            view = family.views[layout]
+            if family.base in self.moves:
+                self._try(family.base, RESULT, view, family.likes)
+            for node, tensor in self.users.get(family, ()):
+                own = self.places[node][0].placements[0].needs[tensor][1]
+                if own != layout:
+                    with suppress(Unfit):
+                        self._try(node, tensor, between(family.views[own], view), family.likes)
+
+    def _try(self, node: Node, tensor: int, view: View, likes: tuple[Head, ...]) -> None:
+        """Add the way to compute `node` with one of its tensors in another layout."""
+        family = self.places[node][0]
+        moves = [
+            move
+            for move in self.moves[node]
+            if move.reorders == view.reorders
+            and (move.rises if tensor == RESULT else move.sinks and move.sinks(node))
+        ]
+        if not moves or len(family.placements) >= _MOST_PLACEMENTS:
+            return
+        if (found := moved(moves[0].passage, node.head, tensor, view)) is None:
+            return
+        with suppress(Unfit):
+            tensors = (*family.placements[0].needs, (family, 0))
+            views = [composed(f.views[n], own) for (f, n), own in zip(tensors, found.views)]
+            *needs, (_, layout) = layouts = [
+                (f, f.number(it)) for (f, _), it in zip(tensors, views)
+            ]
+            key = family, layout, tuple(needs)
+            if key not in self.found:
+                self.found[key] = Placement(layout, key[2], 1, found)
+                family.placements.append(self.found[key])
+                for other, number in layouts:
+                    other.likes += tuple(like for like in likes if like not in other.likes)
+                    self._reach(other, number)
+            self.found[key].laws.update(move.name for move in moves)
+
+    def _fix(self) -> None:
+        """Tell each family what users without a choice read of it, and price the choices."""
+        free: Counter[Node] = Counter(node.args[0] for node in self.joined_by)
+        for node in self.moves:
+            family = self.places[node][0]
+            if len(family.placements) == 1:
+                family.placements[0].needs, family.operands = (), ()
+            free.update(node.args[index] for index in family.operands)
+            for way in family.placements if family.operands else ():
+                way.price += sum(f.price(0, 1 << n) for f, n in way.needs if not f.is_open)
+                if way.moved is not None:
+                    extra = postorder(way.moved.term.args, way.moved.stand_ins)
+                    way.price += sum(self.price(node.head) for node in extra)
+        self.held = {node for node in self.places if self.program.uses[node] > free[node]}
+        for node in self.held:
+            family, layout = self.places[node]
+            family.fixed |= 1 << layout
+
+
+class _Builder:
+    """Turns choices into terms. Whatever a choice leaves as it is stays the program's own node."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+        self.nodes = {(node.head, node.args): node for node in planner.joined_by}
+        self.proposed: set[tuple[Node, Node]] = set()
+        self.proposals: Proposals = defaultdict(list)
+
+    def _node(self, head: Head, args: tuple[Node, ...]) -> Node:
+        node = self.nodes.get((head, args))
+        if node is None:
+            node = self.nodes[head, args] = Node(head, args)
+        return node
+
+    def add(self, families: Sequence[Family], chosen: choice.Choice) -> None:
+        wanted = {family: family.fixed for family in families}
+        read = set(self.planner.held)
+        for family in families:
+            way = chosen.get(family, family.placements[0])
+            for above, layout in way.needs:
+                wanted[above] |= 1 << layout
+            if way.moved is None:
+                read.update(family.base.args[index] for index in family.operands)
+        values: dict[tuple[Family, int], Node] = {}
+        laws: dict[Family, set[str]] = {}
+        for family in families:
+            way = chosen.get(family, family.placements[0])
+            if way.moved is None or not all(need in values for need in way.needs):
+                way, laws[family] = family.placements[0], set()
+                values[family, 0] = family.base
+            else:
+                laws[family] = way.laws.union(*(laws[above] for above, _ in way.needs))
+                operands = list(family.base.args)
+                for index, need in zip(family.operands, way.needs):
+                    operands[index] = values[need]
+                values[family, way.layout] = way.moved.on(operands, self._node)
+            self._convert(family, way.layout, wanted[family], values)
+            for node, layout in family.members:
+                if node in read and (better := values.get((family, layout), node)) is not node:
+                    self._propose(node, better, laws[family])
+
+    def _convert(
+        self, family: Family, have: int, wanted: int, values: dict[tuple[Family, int], Node]
+    ) -> None:
+        for price, start, end in family.route(have, wanted):
+            if (
+                price < NEVER
+                and (family, start) in values
+                and (step := family.conversion(start, end))
+            ):
+                x = values[family, start]
+                for head in step.heads:
+                    x = self._node(head, (x,))
+                values[family, end] = x
+
+    def _propose(self, node: Node, better: Node, laws: set[str]) -> None:
+        if (node, better) not in self.proposed:
+            self.proposed.add((node, better))
+            for name in sorted({*laws, *self.planner.joined_by.get(node, ())}):
+                self.proposals[name].append((node, better))
