@@ -1,4 +1,3 @@
-
 import pytest
 from layout_cases import assert_becomes, assert_spares, ids
 
