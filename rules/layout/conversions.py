@@ -1,9 +1,11 @@
-"""Spelling a view in a dialect's reshapes and transposes, and what that costs."""
+"""Spelling a view in a dialect's reshapes and transposes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
@@ -64,46 +66,40 @@ def _spelled(role: roles.Role, x: Node, likes: Sequence[Head]) -> Node:
     raise Unfit(f"no dialect at hand spells {role}")
 
 
-def _spellings(x: Node, view: View, likes: Sequence[Head]) -> Iterator[Node]:
-    if not view.reorders:
+def _routes(view: View) -> list[tuple[int, Route | None]]:
+    """Each with the least number of ops that it takes."""
+    found: list[tuple[int, Route | None]] = [] if view.reorders else [(0, None)]
+    for way in (transposing_first, transposing_last, transposing_between):
         with suppress(Unfit):
-            yield followed(x, view, None, likes)
-            return
-    for route in (transposing_first, transposing_last, transposing_between):
-        with suppress(Unfit):
-            yield followed(x, view, route(view), likes)
+            middle, perm = route = way(view)
+            found.append(
+                (1 + (middle != view.source) + (axes.permute(middle, perm) != view.shape), route)
+            )
+    return sorted(found, key=lambda it: it[0])
 
 
 def converted(x: Node, view: View, *likes: Head) -> Node:
     """By the fewest ops."""
-    found = min(_spellings(x, view, likes), key=lambda it: len(postorder([it], [x])), default=None)
-    if found is None:
-        raise Unfit("the view cannot be spelled")
-    return found
-
-
-class Conversion(NamedTuple):
-    price: int
-    heads: tuple[Head, ...]
-
-
-class Conversions:
-    """The spellings that one program needs, each worked out once."""
-
-    def __init__(self, price: Price) -> None:
-        self.price = price
-        self._known: dict[tuple[Type, bool, View, tuple[Head, ...]], Conversion | None] = {}
-
-    def of(
-        self, type_: Type, static: bool, view: View, likes: tuple[Head, ...]
-    ) -> Conversion | None:
-        key = type_, static, view, likes
-        if key not in self._known:
-            self._known[key] = None
+    best, fewest = None, math.inf
+    for least, route in _routes(view):
+        if fewest > max(least, 1):
             with suppress(Unfit):
-                x = leaf(type_.with_shape(typed(view.source)), static)
-                steps = postorder([converted(x, view, *likes)], [x])
-                if all(len(node.args) == 1 for node in steps):
-                    heads = tuple(node.head for node in steps)
-                    self._known[key] = Conversion(sum(map(self.price, heads)), heads)
-        return self._known[key]
+                found = followed(x, view, route, likes)
+                if (count := len(postorder([found], [x]))) < fewest:
+                    best, fewest = found, count
+    if best is None:
+        raise Unfit("the view cannot be spelled")
+    return best
+
+
+@lru_cache(maxsize=16384)
+def spelling(
+    type_: Type, static: bool, view: View, likes: tuple[Head, ...]
+) -> tuple[Head, ...] | None:
+    """The ops that convert a value with the elements of `type_`, in order."""
+    with suppress(Unfit):
+        x = leaf(type_.with_shape(typed(view.source)), static)
+        steps = postorder([converted(x, view, *likes)], [x])
+        if all(len(node.args) == 1 for node in steps):
+            return tuple(node.head for node in steps)
+    return None

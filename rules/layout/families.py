@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.spelling import dims
-from eqopt.egraph.terms.types import Unfit
-from eqopt.rules.layout.conversions import Conversion, Conversions
+from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.rules.layout.conversions import Price, spelling
 from eqopt.rules.layout.passages import Moved
 from eqopt.rules.layout.views import View, between, fits, unchanged
 
@@ -17,7 +17,66 @@ NEVER = 1 << 4096
 """The price of a conversion that cannot be spelled."""
 
 
-@dataclass(eq=False)
+class Conversion(NamedTuple):
+    price: int
+    start: int
+    end: int
+    heads: tuple[Head, ...]
+
+
+class Layouts:
+    """The layouts that values of one type are seen in. They are numbered, and a set is a mask.
+
+    `likes` are ops of the dialects that conversions are spelled in, the preferred first.
+    """
+
+    def __init__(
+        self, type_: Type, static: bool, multiple: int, likes: tuple[Head, ...], price: Price
+    ) -> None:
+        self.type, self.static, self.multiple = type_, static, multiple
+        self.likes, self._price_of = likes, price
+        self.views = [unchanged(dims(type_))]
+        self._numbers = {self.views[0]: 0}
+        self._conversions: dict[tuple[int, int], Conversion] = {}
+        self._routes: dict[tuple[int, int], tuple[int, list[Conversion]]] = {}
+
+    def number(self, view: View) -> int:
+        if view not in self._numbers:
+            if not fits(self.type.dims, view, self.multiple):
+                raise Unfit("the value may not have the layout")
+            self._numbers[view] = len(self.views)
+            self.views.append(view)
+        return self._numbers[view]
+
+    def conversion(self, have: int, want: int) -> Conversion:
+        found = self._conversions.get((have, want))
+        if found is None:
+            found = Conversion(NEVER, have, want, ())
+            with suppress(Unfit):
+                view = between(self.views[have], self.views[want])
+                if heads := spelling(self.type, self.static, view, self.likes):
+                    found = Conversion(sum(map(self._price_of, heads)), have, want, heads)
+            self._conversions[have, want] = found
+        return found
+
+    def route(self, have: int, wanted: int) -> tuple[int, list[Conversion]]:
+        """The price of the wanted layouts, and their conversions, each from the nearest at hand."""
+        found = self._routes.get((have, wanted))
+        if found is None:
+            left = [self.conversion(have, want) for want in members(wanted & ~(1 << have))]
+            steps: list[Conversion] = []
+            while left:
+                steps.append(last := min(left))
+                left = [min(it, self.conversion(last.end, it.end)) for it in left if it is not last]
+            found = self._routes[have, wanted] = sum([step.price for step in steps]), steps
+        return found
+
+
+def members(mask: int) -> list[int]:
+    return [number for number in range(mask.bit_length()) if mask >> number & 1]
+
+
+@dataclass(eq=False, slots=True)
 class Placement:
     """One way to compute a value: in which layout, and from which layouts of its operands."""
 
@@ -28,18 +87,14 @@ class Placement:
     """Beyond that of the op as it stands."""
     moved: Moved | None = None
     """None if it is the op as it stands."""
-    laws: set[str] = field(default_factory=set)
+    laws: frozenset[str] = frozenset()
 
 
 class Family:
-    """A value that is no view, and its layouts. These are numbered, and a set of them is a mask."""
+    """A value that is no view, with all its layouts."""
 
-    def __init__(self, base: Node, multiple: int, conversions: Conversions) -> None:
-        self.base, self.multiple, self.conversions = base, multiple, conversions
-        self.views = [unchanged(dims(base.type))]
-        self.numbers = {self.views[0]: 0}
-        self.likes: tuple[Head, ...] = ()
-        """Ops whose dialects the conversions are spelled in."""
+    def __init__(self, base: Node, layouts: Layouts) -> None:
+        self.base, self.layouts = base, layouts
         self.members: list[tuple[Node, int]] = [(base, 0)]
         """The program's own nodes, with their layouts."""
         self.placements = [Placement(0)]
@@ -49,52 +104,16 @@ class Family:
         """The layouts that users without a choice read."""
         self.is_open = not base.static
         """Whether its price depends on what all users want. Ops on constants cost next to none."""
-        self._steps: dict[tuple[int, int], Conversion | None] = {}
-        self._prices: dict[tuple[int, int], int] = {}
         self._least: dict[int, int] = {}
 
-    def number(self, view: View) -> int:
-        if view not in self.numbers:
-            if not fits(self.base.type.dims, view, self.multiple):
-                raise Unfit("the value may not have the layout")
-            self.numbers[view] = len(self.views)
-            self.views.append(view)
-        return self.numbers[view]
-
-    def conversion(self, have: int, want: int) -> Conversion | None:
-        if (have, want) not in self._steps:
-            self._steps[have, want] = None
-            with suppress(Unfit):
-                view, base = between(self.views[have], self.views[want]), self.base
-                self._steps[have, want] = self.conversions.of(
-                    base.type, base.static, view, self.likes
-                )
-        return self._steps[have, want]
-
-    def route(self, have: int, wanted: int) -> Iterator[tuple[int, int, int]]:
-        """Conversions that give the wanted layouts, each from the nearest that is there by then.
-
-        One is a price, the layout that it starts from, and the layout that it gives.
-        """
-        left = {
-            n: (NEVER, have) for n in range(wanted.bit_length()) if wanted >> n & 1 and n != have
-        }
-        while left:
-            for want, (price, _) in left.items():
-                if (step := self.conversion(have, want)) and step.price < price:
-                    left[want] = step.price, have
-            have = min(left, key=left.__getitem__)
-            yield *left.pop(have), have
-
     def price(self, have: int, wanted: int) -> int:
-        price = self._prices.get((have, wanted))
-        if price is None:
-            price = self._prices[have, wanted] = sum([step[0] for step in self.route(have, wanted)])
-        return price
+        return self.layouts.route(have, wanted)[0]
 
     def least_price(self, wanted: int) -> int:
         price = self._least.get(wanted)
         if price is None:
-            layouts = {way.layout for way in self.placements}
-            price = self._least[wanted] = min(self.price(n, wanted | self.fixed) for n in layouts)
+            route, every = self.layouts.route, wanted | self.fixed
+            price = self._least[wanted] = min(
+                [route(way.layout, every)[0] for way in self.placements]
+            )
         return price

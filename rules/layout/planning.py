@@ -8,25 +8,27 @@ from __future__ import annotations
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 from eqopt.egraph.language.laws import Program
 from eqopt.egraph.terms.nodes import Head, Node, postorder
 from eqopt.egraph.terms.ops import Op
-from eqopt.egraph.terms.roles import Transpose, role_of
+from eqopt.egraph.terms.roles import Axes, Transpose, role_of
 from eqopt.egraph.terms.types import Unfit
 from eqopt.rules.layout import choice
-from eqopt.rules.layout.conversions import Conversions
-from eqopt.rules.layout.families import NEVER, Family, Placement
+from eqopt.rules.layout.families import NEVER, Family, Layouts, Placement
 from eqopt.rules.layout.layouts import AnyView
 from eqopt.rules.layout.multiples import known_multiples
-from eqopt.rules.layout.passages import RESULT, Passage, moved, passage_of
+from eqopt.rules.layout.passages import RESULT, Moved, Passage, moved, passage_of
 from eqopt.rules.layout.views import View, between, composed, view_of
 
 _MOST_PLACEMENTS = 12  # of one op, nearest first, so that time grows in step with the program
 
 Proposals = dict[str, list[tuple[Node, Node]]]
+_Passed = tuple[Axes, Moved, frozenset[str]]
+"""The layout of each tensor, the op on them, and the laws that allow it."""
 
 
 class Move(NamedTuple):
@@ -46,6 +48,36 @@ class Laws(NamedTuple):
     """Those of all the rules that are on."""
 
 
+@dataclass(frozen=True)
+class _Op:
+    """All that decides in which layouts an op can work. The layers of a model share these."""
+
+    head: Head
+    tensors: tuple[tuple[Layouts, int], ...]
+    """The layouts that its operands and its result have."""
+    rising: tuple[Move, ...]
+    sinking: tuple[Move, ...]
+    _known: dict[tuple[int, int], _Passed | None] = field(default_factory=dict, compare=False)
+
+    def passed(self, tensor: int, layout: int) -> _Passed | None:
+        if (tensor, layout) not in self._known:
+            self._known[tensor, layout] = None
+            with suppress(Unfit):
+                self._known[tensor, layout] = self._pass(tensor, layout)
+        return self._known[tensor, layout]
+
+    def _pass(self, tensor: int, layout: int) -> _Passed | None:
+        layouts, own = self.tensors[tensor]
+        view = between(layouts.views[own], layouts.views[layout])
+        allowed = self.rising if tensor == RESULT else self.sinking
+        moves = [move for move in allowed if move.reorders == view.reorders]
+        if not moves or (found := moved(moves[0].passage, self.head, tensor, view)) is None:
+            return None
+        pairs = zip(self.tensors, found.views)
+        numbers = tuple(it.number(composed(it.views[n], further)) for (it, n), further in pairs)
+        return numbers, found, frozenset(move.name for move in moves)
+
+
 def _joining_laws(node: Node) -> tuple[str, ...]:
     """The laws that compose a view op with the one that it reads."""
     chain = (node, node.args[0], node.args[0].args[0])
@@ -60,17 +92,21 @@ class Planner:
     def __init__(self, program: Program, laws: Laws) -> None:
         self.program, self.laws = program, laws
         self.price = program.price or (lambda head: 1 + (0 if head.static else head.op.work(head)))
-        self.conversions = Conversions(self.price)
         self.multiples = known_multiples(program.nodes)
+        movers = (node.head for node in program.nodes if node.head.op in AnyView and node.args)
+        self.likes = list(
+            {(head.op, head.type.element): head for head in movers if view_of(head)}.values()
+        )
+        self.kinds: dict[tuple[object, ...], Layouts] = {}
         self.places: dict[Node, tuple[Family, int]] = {}
         self.joined_by: dict[Node, tuple[str, ...]] = {}
         """For each view op, the laws that compose its chain."""
-        self.moves: dict[Node, list[Move]] = {}
-        self.users: dict[Family, list[tuple[Node, int]]] = defaultdict(list)
-        self.likes: dict[tuple[Op, object], Head] = {}
+        self.ops: dict[Family, _Op] = {}
+        self.alike: dict[_Op, _Op] = {}
+        self.users: dict[Family, list[tuple[Family, int]]] = defaultdict(list)
         self.pending: deque[tuple[Family, int]] = deque()
         self.seen: set[tuple[Family, int]] = set()
-        self.found: dict[tuple[Family, int, tuple[tuple[Family, int], ...]], Placement] = {}
+        self.found: dict[tuple[Family, Axes], Placement] = {}
 
     def proposals(self) -> Proposals:
         self._read()
@@ -85,14 +121,19 @@ class Planner:
 
     def _place(self, node: Node) -> tuple[Family, int]:
         if node not in self.places:
-            self.places[node] = Family(node, self.multiples.get(node, 1), self.conversions), 0
+            dialect = node.op.name.partition(".")[0]
+            key = node.type, node.static, self.multiples.get(node, 1), dialect
+            if key not in self.kinds:
+                likes = sorted(self.likes, key=lambda like: not like.op.name.startswith(dialect))
+                self.kinds[key] = Layouts(*key[:3], tuple(likes), self.price)
+            self.places[node] = Family(node, self.kinds[key]), 0
         return self.places[node]
 
     def _read(self) -> None:
         moves_of = cache(lambda op: [move for move in self.laws.moves if op in move.ops])
         for node in self.program.nodes:
             head = node.head
-            if head.op in AnyView and (view := view_of(head)):
+            if head.op in AnyView and node.args and (view := view_of(head)):
                 with suppress(Unfit):
                     self._read_view(node, view)
             elif not head.static and head.type.is_shaped and (moves := moves_of(head.op)):
@@ -106,11 +147,9 @@ class Planner:
             if self.laws.names.isdisjoint(joining := _joining_laws(node)):
                 return
             laws = (*self.joined_by[source], *joining)
-        layout = family.number(composed(family.views[layout], view))
+        layout = family.layouts.number(composed(family.layouts.views[layout], view))
         self.places[node], self.joined_by[node] = (family, layout), tuple(dict.fromkeys(laws))
         family.members.append((node, layout))
-        like = self.likes.setdefault((node.op, node.type.element), node.head)
-        family.likes += (like,) * (like not in family.likes)
         self._reach(family, layout)
         self._reach(family, 0)
 
@@ -121,10 +160,14 @@ class Planner:
                 needs = tuple(self._place(node.args[index]) for index in operands)
                 family, _ = self._place(node)
                 family.operands, family.placements[0].needs = operands, needs
-                self.found[family, 0, needs] = family.placements[0]
-                self.moves[node] = [move for move in moves if move.passage is passage]
+                tensors = tuple((it.layouts, layout) for it, layout in (*needs, (family, 0)))
+                self.found[family, tuple(layout for _, layout in tensors)] = family.placements[0]
+                own = [move for move in moves if move.passage is passage]
+                sinking = [move for move in own if move.sinks and move.sinks(node)]
+                op = _Op(node.head, tensors, tuple(it for it in own if it.rises), tuple(sinking))
+                self.ops[family] = self.alike.setdefault(op, op)
                 for tensor, (above, _) in enumerate(needs):
-                    self.users[above].append((node, tensor))
+                    self.users[above].append((family, tensor))
                 return
 
     def _reach(self, family: Family, layout: int) -> None:
@@ -135,51 +178,34 @@ class Planner:
     def _spread(self) -> None:
         while self.pending:
             family, layout = self.pending.popleft()
-            view = family.views[layout]
-            if family.base in self.moves:
-                self._try(family.base, RESULT, view, family.likes)
-            for node, tensor in self.users.get(family, ()):
-                own = self.places[node][0].placements[0].needs[tensor][1]
-                if own != layout:
-                    with suppress(Unfit):
-                        self._try(node, tensor, between(family.views[own], view), family.likes)
+            if family in self.ops:
+                self._try(family, RESULT, layout)
+            for user, tensor in self.users.get(family, ()):
+                self._try(user, tensor, layout)
 
-    def _try(self, node: Node, tensor: int, view: View, likes: tuple[Head, ...]) -> None:
-        """Add the way to compute `node` with one of its tensors in another layout."""
-        family = self.places[node][0]
-        moves = [
-            move
-            for move in self.moves[node]
-            if move.reorders == view.reorders
-            and (move.rises if tensor == RESULT else move.sinks and move.sinks(node))
-        ]
-        if not moves or len(family.placements) >= _MOST_PLACEMENTS:
+    def _try(self, family: Family, tensor: int, layout: int) -> None:
+        """Add the way to compute a value with one of its op's tensors in another layout."""
+        if len(family.placements) >= _MOST_PLACEMENTS:
             return
-        if (found := moved(moves[0].passage, node.head, tensor, view)) is None:
+        if (found := self.ops[family].passed(tensor, layout)) is None:
             return
-        with suppress(Unfit):
-            tensors = (*family.placements[0].needs, (family, 0))
-            views = [composed(f.views[n], own) for (f, n), own in zip(tensors, found.views)]
-            *needs, (_, layout) = layouts = [
-                (f, f.number(it)) for (f, _), it in zip(tensors, views)
-            ]
-            key = family, layout, tuple(needs)
-            if key not in self.found:
-                self.found[key] = Placement(layout, key[2], 1, found)
-                family.placements.append(self.found[key])
-                for other, number in layouts:
-                    other.likes += tuple(like for like in likes if like not in other.likes)
-                    self._reach(other, number)
-            self.found[key].laws.update(move.name for move in moves)
+        layouts, term, laws = found
+        way = self.found.get((family, layouts))
+        if way is None:
+            needs = tuple(zip([above for above, _ in family.placements[0].needs], layouts))
+            way = self.found[family, layouts] = Placement(layouts[RESULT], needs, 1, term)
+            family.placements.append(way)
+            for other, number in (*needs, (family, way.layout)):
+                self._reach(other, number)
+        way.laws |= laws
 
     def _fix(self) -> None:
         """Tell each family what users without a choice read of it, and price the choices."""
         free: Counter[Node] = Counter(node.args[0] for node in self.joined_by)
-        for node in self.moves:
-            family = self.places[node][0]
+        for family in self.ops:
             if len(family.placements) == 1:
                 family.placements[0].needs, family.operands = (), ()
-            free.update(node.args[index] for index in family.operands)
+            free.update(family.base.args[index] for index in family.operands)
             for way in family.placements if family.operands else ():
                 way.price += sum(f.price(0, 1 << n) for f, n in way.needs if not f.is_open)
                 if way.moved is not None:
@@ -216,11 +242,11 @@ class _Builder:
             if way.moved is None:
                 read.update(family.base.args[index] for index in family.operands)
         values: dict[tuple[Family, int], Node] = {}
-        laws: dict[Family, set[str]] = {}
+        laws: dict[Family, frozenset[str]] = {}
         for family in families:
             way = chosen.get(family, family.placements[0])
             if way.moved is None or not all(need in values for need in way.needs):
-                way, laws[family] = family.placements[0], set()
+                way, laws[family] = family.placements[0], frozenset()
                 values[family, 0] = family.base
             else:
                 laws[family] = way.laws.union(*(laws[above] for above, _ in way.needs))
@@ -236,18 +262,14 @@ class _Builder:
     def _convert(
         self, family: Family, have: int, wanted: int, values: dict[tuple[Family, int], Node]
     ) -> None:
-        for price, start, end in family.route(have, wanted):
-            if (
-                price < NEVER
-                and (family, start) in values
-                and (step := family.conversion(start, end))
-            ):
+        for price, start, end, heads in family.layouts.route(have, wanted)[1]:
+            if price < NEVER and (family, start) in values:
                 x = values[family, start]
-                for head in step.heads:
+                for head in heads:
                     x = self._node(head, (x,))
                 values[family, end] = x
 
-    def _propose(self, node: Node, better: Node, laws: set[str]) -> None:
+    def _propose(self, node: Node, better: Node, laws: frozenset[str]) -> None:
         if (node, better) not in self.proposed:
             self.proposed.add((node, better))
             for name in sorted({*laws, *self.planner.joined_by.get(node, ())}):
