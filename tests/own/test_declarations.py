@@ -171,12 +171,12 @@ def test_the_role_of_a_matmul_reorders_a_chain(tmp_path):
     path = rule_file(tmp_path, "declare('a.dot', role='matmul')")
     body = """%0 = "a.dot"(%m, %m) : (!M, !M) -> !M
       %r = "a.dot"(%0, %v) : (!M, !V) -> !V"""
-    program = "!M = tensor<8x8xi32>\n!V = tensor<8x2xi32>\n" + function(
+    program = "!M = tensor<16x16xi32>\n!V = tensor<16x2xi32>\n" + function(
         "%m: !M, %v: !V", body, "!V"
     )
     result = optimised(program, load_rules=[path], check=True)
     assert op_names(result.ir) == ["a.dot"] * 2 and result.check == "refines"
-    assert "-> tensor<8x8xi32>" not in result.ir
+    assert "-> tensor<16x16xi32>" not in result.ir
 
 
 def test_a_role_is_forgotten_with_its_declaration(tmp_path):

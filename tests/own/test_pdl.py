@@ -208,6 +208,11 @@ def test_the_studies_take_patterns(command, expected, capsys):
     assert re.search(expected, capsys.readouterr().out)
 
 
+def test_interactions_are_found_from_the_patterns_alone():
+    graph = eqopt.interactions(rules="FlipTwice,CancelScale,FuseScale", **GRID)
+    assert graph.has_edge("FuseScale", "CancelScale", "disables")
+
+
 def test_without_a_meaning_a_pattern_is_not_verified(capsys):
     assert main(["rules", "verify", "FlipTwice", "--load-rules", str(CASES / "grid.pdl")]) == 3
     assert "unchecked (no meaning is declared for grid.flip)" in capsys.readouterr().out
