@@ -13,6 +13,7 @@ RULES_SUBCOMMANDS = {
     "list": "name every rule, with its verb and directions",
     "show": "print a rule's statement and reason",
     "verify": "prove or test each rule from its own statement",
+    "export": "write rules as MLIR's PDL patterns",
     "interactions": "find which rule enables or disables which",
     "ablate": "measure what is lost without each rule",
 }
