@@ -25,7 +25,7 @@ GROUP = 50
 
 _FEWEST_RULES, _MOST_RULES = 4, 22
 _SHARE_OF_PAIRS = 0.6  # of what the instances leave
-_ATTEMPTS = 160
+_ATTEMPTS = 120
 
 Terms = tuple[str, list[Node]]
 """An origin, and the results of one function."""
@@ -59,6 +59,8 @@ def _firings(rule: Rule, random: Random) -> list[Instance]:
     """The smallest first. A leaf that is static has no MLIR."""
     search = Search(rule.directions[0], records(), Random(random.random()))
     found = [instance for _ in range(_ATTEMPTS) for instance in search.step()]
+    if any(firing.before.type.dynamic_dims for firing in found):  # few of those name their sizes
+        found += [instance for _ in range(5 * _ATTEMPTS) for instance in search.step()]
     written = [f for f in found if not any(leaf.static for leaf in leaves_of(f.before))]
     return sorted(written, key=lambda firing: _awkwardness(firing.before))
 
