@@ -137,7 +137,7 @@ class Examiner:
 
 
 def _needed(result: Result) -> list[str]:
-    return sorted(getattr(result, "rules_needed", result.rules_fired)) or [MERGING]
+    return sorted(result.rules_needed) or [MERGING]
 
 
 def _failure(found: partial[Finding], reply: Reply) -> Finding:

@@ -9,6 +9,7 @@ from random import Random
 
 from eqopt.dialects import arith, records
 from eqopt.egraph.language.laws import AnyRule, Rule
+from eqopt.egraph.language.patterns import Star, pieces
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Node, make, postorder, with_args
 from eqopt.egraph.terms.ops import LEAF, Op
@@ -57,10 +58,11 @@ def _share(rules: Sequence[AnyRule], total: int, number: int, seed: int) -> list
 
 def _firings(rule: Rule, random: Random) -> list[Instance]:
     """The smallest first. A leaf that is static has no MLIR."""
-    search = Search(rule.directions[0], records(), Random(random.random()))
-    found = [instance for _ in range(_ATTEMPTS) for instance in search.step()]
-    if any(firing.before.type.dynamic_dims for firing in found):  # few of those name their sizes
-        found += [instance for _ in range(5 * _ATTEMPTS) for instance in search.step()]
+    direction = rule.directions[0]
+    search = Search(direction, records(), Random(random.random()))
+    # A run of operands is mostly of sizes, and few instances have any.
+    has_run = any(isinstance(part, Star) for part in pieces(direction.sources))
+    found = [f for _ in range(_ATTEMPTS * (10 if has_run else 1)) for f in search.step()]
     written = [f for f in found if not any(leaf.static for leaf in leaves_of(f.before))]
     return sorted(written, key=lambda firing: _awkwardness(firing.before))
 
