@@ -178,9 +178,8 @@ class Trials:
             f"  %arg{i}: {self.declared[i]} = {spelled(value, self.types[i].width == 1)}"
             for i, value in enumerate(arguments)
         ]
-        return Verdict(
-            COUNTEREXAMPLE, "\n".join([f"{self.title}: counterexample: {fault}", *lines])
-        )
+        report = "\n".join([f"{self.title}: counterexample: {fault}", *lines])
+        return Verdict(COUNTEREXAMPLE, report, self.name[-1], arguments)
 
     def _conclude(self) -> Verdict:
         ran = {step for block in self.visited for step in block.steps}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 REFINES, UNDECIDED, COUNTEREXAMPLE = "refines", "undecided", "counterexample"
 _EXIT_CODES = {REFINES: 0, UNDECIDED: 3, COUNTEREXAMPLE: 1}  # from best to worst
@@ -13,6 +14,9 @@ _EXIT_CODES = {REFINES: 0, UNDECIDED: 3, COUNTEREXAMPLE: 1}  # from best to wors
 class Verdict:
     status: str
     report: str
+    function: str = field(default="", compare=False)
+    arguments: Sequence[Any] = field(default=(), compare=False, repr=False)
+    """With `function`, those of a counterexample."""
 
     @property
     def exit_code(self) -> int:
@@ -22,5 +26,5 @@ class Verdict:
     def worst(cls, verdicts: Iterable[Verdict]) -> Verdict:
         """The worst status, with all the reports. Nothing checked is nothing decided."""
         verdicts = list(verdicts) or [cls(UNDECIDED, "undecided: there is no function to run")]
-        status = max((verdict.status for verdict in verdicts), key=list(_EXIT_CODES).index)
-        return cls(status, "\n".join(verdict.report for verdict in verdicts))
+        worst = max(verdicts, key=lambda verdict: list(_EXIT_CODES).index(verdict.status))
+        return replace(worst, report="\n".join(verdict.report for verdict in verdicts))

@@ -6,6 +6,7 @@ SUBCOMMANDS = {
     "check": "test that one program refines another",
     "explain": "show the rules behind each change",
     "order": "apply the rules greedily in many orders, beside saturation",
+    "prove": "say whether one program equals or refines another, and why",
     "rules": "list, show, verify and study the rules",
 }
 
