@@ -1,142 +1,92 @@
-"""How fast compiled models run, before and after eqopt.
+"""How much faster whole models run after eqopt: StableHLO on XLA, and the others on IREE.
 
-    python benchmarks/run_time.py [FILE|CORPUS...] [--calls N]
+    python benchmarks/run_time.py FILE|FOLDER... [--tune] [--seconds S]
 
-Each file is a TOSA model with its weights and a `main` of static f32 inputs. It runs on one
-thread, op by op after upstream's lowering (LLVM 22, or $MLIR_BIN), and fused by IREE.
+A model is timed if it has its weights, or takes them as arguments.
 """
 
 from __future__ import annotations
 
 import argparse
-import os
-import re
-import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from stablehlo_corpus import specialised
+from time_pair import speed_ups
+from tqdm import tqdm
 
 import eqopt
-from eqopt.frontend.bindings import ir
+from eqopt.tuning.entry import runnable
+from eqopt.tuning.stopwatch import SpeedUp
+from eqopt.tuning.worker import Untimed
 
-CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
-MODELS = ("resnet_tiny_weights", "llama_blocks_tiny_weights", "tfl_face_detection_short_range")
-RULES = {"input": "none", "default": "default", "both packs": "default,fast-math,narrow-f64"}
-MLIR_BIN = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin"))
-
-_LOWERING = (
-    "builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),"
-    "canonicalize,cse,one-shot-bufferize{bufferize-function-boundaries "
-    "function-boundary-type-conversion=identity-layout-map},buffer-deallocation-pipeline,"
-    "convert-bufferization-to-memref,convert-linalg-to-loops,expand-strided-metadata,lower-affine,"
-    "convert-scf-to-cf,func.func(convert-math-to-llvm),convert-math-to-libm,"
-    "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts)"
-)
-_IREE_FLAGS = (
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-llvmcpu-target-cpu=host",
-    "--iree-input-demote-f64-to-f32=false",
-)
+FAST = "default,fast-math,expand-squares"
+_LEVELS = {".stablehlo": "xla", ".tosa": "iree", ".linalg": "iree"}
 
 
-def _signature(module: Any) -> Any:
-    return ir.SymbolTable(module.operation)["main"].attributes["function_type"].value
+def models_in(paths: Sequence[Path]) -> list[Path]:
+    """Those of a folder are named NAME.LEVEL.mlir. `older/` holds copies."""
+    found = [
+        file
+        for path in paths
+        for file in (sorted(path.rglob("*.*.mlir")) if path.is_dir() else [path])
+    ]
+    return [file for file in found if file.parent.name != "older" and _back_end(file)]
 
 
-def _timing_loop(signature: Any, calls: int) -> str:
-    """A function that calls `main`, and prints the seconds and a number from each result."""
-    names = [f"%input{index}" for index in range(len(signature.inputs))]
-    call = f"func.call @main({', '.join(names)}) : {signature}"
-    inputs = [f"{n} = arith.constant dense<0.5> : {t}" for n, t in zip(names, signature.inputs)]
-    observed = []  # LLVM would delete the work behind a result that nothing reads
-    for index, type_ in enumerate(signature.results):
-        first = ", ".join(["%c0"] * type_.rank)
-        observed.append(f"%first{index} = tensor.extract %results#{index}[{first}] : {type_}")
-        observed.append(f"vector.print %first{index} : {type_.element_type}")
-    return "\n".join(
-        [
-            "func.func private @rtclock() -> f64",
-            "func.func @timed() {",
-            *inputs,
-            *(f"%c{n} = arith.constant {n} : index" for n in sorted({0, 1, calls})),
-            f"scf.for %call = %c0 to %c{calls} step %c1 {{",
-            "%start = func.call @rtclock() : () -> f64",
-            f"%results:{len(signature.results)} = {call}",
-            "%end = func.call @rtclock() : () -> f64",
-            "%seconds = arith.subf %end, %start : f64",
-            "vector.print %seconds : f64",
-            *observed,
-            "}\nreturn\n}\n",
-        ]
-    )
+def _back_end(path: Path) -> str | None:
+    return _LEVELS.get(Path(path.stem).suffix)
 
 
-def _tool(name: str, text: str, *flags: str) -> str:
-    done = subprocess.run([MLIR_BIN / name, *flags], input=text, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"error: {name} failed: {done.stderr[:500]}")
-    return done.stdout
+def cells_of(path: Path, tune: bool, seconds: float) -> list[str]:
+    back_end = _back_end(path)
+    assert back_end
 
+    def program(**options: Any) -> str:
+        text = runnable(eqopt.optimize(path, **options).module)
+        return specialised(text) if back_end == "xla" else text
 
-def op_by_op(module: Any, calls: int) -> float:
-    """The median seconds of a call under mlir-runner. `main` is kept from being inlined."""
-    generic = module.operation.get_asm(print_generic_op_form=True)
-    timing = _timing_loop(_signature(module), calls)
-    text = re.sub(r'(?m)^"builtin\.module".*\n', lambda top: top[0] + timing, generic, count=1)
-    text = re.sub(r'(?m)^(  "func\.func"\(\) <\{)(?=.*sym_name = "main")', r"\1no_inline, ", text)
-    lowered = _tool("mlir-opt", text, f"--pass-pipeline={_LOWERING}")
-    library = min((MLIR_BIN.resolve().parent / "lib").glob("libmlir_c_runner_utils.so*"))
-    flags = ("-O3", "-e=timed", "--entry-point-result=void", f"--shared-libs={library}")
-    printed = _tool("mlir-runner", lowered, *flags).split()
-    return statistics.median(map(float, printed[:: len(printed) // calls]))
-
-
-def fused(module: Any, calls: int) -> tuple[float, int]:
-    """The median seconds of a call under IREE, and the number of dispatches that it makes."""
-    from iree import runtime
-    from iree.compiler import tools
-
-    text = str(module)
-    flow = tools.compile_str(text, extra_args=[*_IREE_FLAGS, "--compile-to=flow"]).decode()
-    compiled = tools.compile_str(text, extra_args=_IREE_FLAGS)
-    main = runtime.load_vm_flatbuffer(compiled, driver="local-sync")["main"]
-    inputs = [np.full(type_.shape, 0.5, np.float32) for type_ in _signature(module).inputs]
-    seconds = []
-    for _ in range(calls):
-        start = time.perf_counter()
-        main(*inputs)
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds), flow.count("flow.dispatch @")
+    before = program(rules="none")
+    if "dense_resource<" in before and "dialect_resources" not in before:
+        raise Untimed("its weights are elided")
+    rivals = {"default": program(), "fast": program(rules=FAST, cost=back_end)}
+    if tune:
+        rivals["tuned"] = program(rules=FAST, tune=back_end, tune_budget=300)
+    outcomes = speed_ups(back_end, before, rivals, seconds).values()
+    return [
+        back_end.upper(),
+        *(f"{o.median:.2f}" if isinstance(o, SpeedUp) else o for o in outcomes),
+    ]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE|CORPUS", default=[CORPUS])
-    parser.add_argument("--calls", type=int, default=200, metavar="N", help="calls to time")
-    args = parser.parse_args(argv)
-    files = []
-    for path in args.files:
-        files += [path / f"{name}.tosa.mlir" for name in MODELS] if path.is_dir() else [path]
-    for path in (*files, MLIR_BIN / "mlir-runner"):
-        if not path.is_file():
+    parser.add_argument("paths", nargs="+", type=Path, metavar="FILE|FOLDER")
+    parser.add_argument("--tune", action="store_true", help="add a column for --tune")
+    parser.add_argument("--seconds", type=float, default=2, help="CPU time to measure a pair for")
+    arguments = parser.parse_args(argv)
+    for path in arguments.paths:
+        if not path.exists():
             parser.error(f"there is no {path}")
-    if args.calls < 1:
-        parser.error("--calls must be at least 1")
 
-    print("| model | rules | mlir-runner, ms | IREE, ms | IREE dispatches |\n|---|---|--:|--:|--:|")
-    for path in files:
-        for title, rules in RULES.items():
-            module = eqopt.optimize(path, rules=rules).module
-            alone, (together, dispatches) = op_by_op(module, args.calls), fused(module, args.calls)
-            cells = f"{alone * 1e3:.3f} | {together * 1e3:.3f} | {dispatches}"
-            print(f"| {path.name.partition('.')[0]} | {title} | {cells} |", flush=True)
-    return 0
+    titles = ["default rules", "fast packs and its cost", *(["tuned"] if arguments.tune else [])]
+    print(f"| model | back end | {' | '.join(titles)} |\n|---|---|{'--:|' * len(titles)}")
+    skipped: dict[str, list[str]] = {}
+    has_failed = False
+    for path in tqdm(models_in(arguments.paths), "models", disable=None, leave=False):
+        try:
+            cells = cells_of(path, arguments.tune, arguments.seconds)
+        except (Untimed, TimeoutError) as cause:
+            why = str(cause).partition("\n")[0][:80] or "it takes too long"
+            skipped.setdefault(why, []).append(path.stem)
+        else:
+            tqdm.write(f"| {path.stem} | {' | '.join(cells)} |")
+            has_failed |= bool({"differs", "fails"} & set(cells))
+    for why, names in skipped.items():
+        print(f"\nSkipped {', '.join(names)}: {why}.")
+    return int(has_failed)
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ class Examiner:
             )
 
     def _missed(self, found: partial[Finding], output: str) -> Iterator[Finding]:
-        result = optimize(output, self.options)
+        result = optimize(output, self.options, stats=True)
         if result.errors or result.cost_after >= result.cost_before:
             return
         had, left = (len(modules.working_ops(m)) for m in (modules.read(output), result.module))

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from tqdm import tqdm
 
+from eqopt.api import Job
 from eqopt.audit import seeds
 from eqopt.audit.cuts import Cutter
 from eqopt.audit.examiner import Examined, Examiner
@@ -18,7 +19,7 @@ from eqopt.audit.findings import KINDS, Finding
 from eqopt.audit.optimiser import TRIVIAL
 from eqopt.audit.reduction import reduced
 from eqopt.egraph.terms.errors import UsageError
-from eqopt.rules.registry import select
+from eqopt.options import Options
 
 _WAVE = 32
 
@@ -53,7 +54,8 @@ def audit(examiner: Examiner, given: Sequence[Program], count: int, seed: int, j
         raise UsageError("error: --baseline: the command fails on a trivial program")
     if examiner.optimiser.try_out("--opt").status != 0:  # then every program would show the same
         given = [("a trivial program", TRIVIAL)]
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(jobs, context, _load_library, (examiner.options,)) as pool:
         if given:
             size = min(seeds.GROUP, -(-len(given) // jobs))
             groups = [given[start : start + size] for start in range(0, len(given), size)]
@@ -76,12 +78,17 @@ def audit(examiner: Examiner, given: Sequence[Program], count: int, seed: int, j
     return result
 
 
+def _load_library(options: Options) -> None:
+    """The evaluator and the seeds need the user's own ops too."""
+    Job(options).library.install()
+
+
 def _examine(examiner: Examiner, programs: Sequence[Program]) -> list[Examined]:
     return list(examiner.examine(programs))
 
 
 def _examine_seeded(examiner: Examiner, total: int, number: int, seed: int) -> list[Examined]:
-    rules = select(examiner.options.rules, examiner.options.load_rules)
+    rules = Job(examiner.options).rules
     return _examine(examiner, seeds.programs(rules, total, number, seed))
 
 

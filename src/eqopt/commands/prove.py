@@ -37,10 +37,14 @@ def main(argv: list[str]) -> int:
     job, found = Job(options), list(subjects([arguments.a, arguments.b], options))
     if len(found) != 2:
         raise UsageError("error: A and B must be files")
+    job.library.install()
     judgement = judged(found[0].module(), found[1].module(), job)
     print(judgement.report)
     if judgement.reproducer and arguments.output:
         write_output(arguments.output, judgement.reproducer)
     elif judgement.reproducer:
-        print(f"As MLIR, where @main returns A's results and then B's:\n{judgement.reproducer}", end="")
+        print(
+            f"As MLIR, where @main returns A's results and then B's:\n{judgement.reproducer}",
+            end="",
+        )
     return _STATUSES[judgement.status]

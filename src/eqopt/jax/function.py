@@ -91,7 +91,8 @@ class Optimised:
             ratio = max(1, result.cost_before.work) / max(1, result.cost_after.work)
             lines.append(f"predicted speed-up: {ratio:.2f}")
         lines += [*result.notes, *result.errors]
-        lines += [f"rules: {', '.join(result.rules_needed) or 'none'}", ""]
+        needed = {} if result.errors else self._rewriter.rules_needed(before)
+        lines += [f"rules: {', '.join(needed) or 'none'}", ""]
         changes = difflib.unified_diff(
             before.splitlines(), result.ir.splitlines(), "before", "after", lineterm=""
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from jax.interpreters import mlir
@@ -33,6 +33,10 @@ class Rewriter:
             self.results[text] = self._optimised(text)
         self.latest = Rewrite(text, self.results[text])
         return ir.Module.parse(self.results[text].ir)
+
+    def rules_needed(self, text: str) -> Iterable[str]:
+        """A run of its own, since keeping proofs would slow every other."""
+        return optimize(text, self.options, stats=True).rules_needed
 
     def _optimised(self, text: str) -> Result:
         try:

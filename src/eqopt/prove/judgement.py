@@ -17,6 +17,7 @@ from eqopt.egraph.extract.cost import CostModel
 from eqopt.egraph.language.laws import Contradiction
 from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.errors import EqoptError
+from eqopt.frontend.mlir.attributes import attributes_of
 from eqopt.frontend.mlir.converter import Converter
 from eqopt.frontend.mlir.lift import Function, lift
 from eqopt.hlo.calls import inline_calls
@@ -84,8 +85,7 @@ def _of_functions(a: Any, b: Any, job: Job) -> Iterator[Judgement]:
 
 
 def _surroundings(module: Any) -> tuple[Any, ...]:
-    attributes = module.operation.attributes
-    layout = attributes["dlti.dl_spec"] if "dlti.dl_spec" in attributes else None
+    layout = dict(attributes_of(module.operation)).get("dlti.dl_spec")
     others = [op for op in modules.top_ops(module) if op.name != "func.func"]
     return layout, modules.text_of(others)
 
@@ -123,7 +123,10 @@ def _by_rules(name: str, chain: Chain, job: Job) -> Judgement:
     licence = _licence({link.rule for link in chain.links}, job)
     lines = [f"{name}: B {status} A, by the rules{licence}"]
     for number, link in enumerate(chain.links, start=1):
-        lines += [f"{number:4}. {link.rule} ({link.direction})", f"      {link.before}  =>  {link.after}"]
+        lines += [
+            f"{number:4}. {link.rule} ({link.direction})",
+            f"      {link.before}  =>  {link.after}",
+        ]
     return Judgement(status, "\n".join(lines), is_exact=not licence)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from eqopt.egraph.terms.nodes import Node, postorder
 from eqopt.egraph.terms.ops import LEAF
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.mlir.converter import attributes_of
+from eqopt.frontend.mlir.attributes import attributes_of
 from eqopt.frontend.mlir.lift import Function
 
 

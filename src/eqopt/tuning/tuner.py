@@ -67,7 +67,8 @@ class _Tuner:
         return replace(winner, notes=notes)
 
     def _key(self, text: str, inputs: Sequence[Any]) -> str:
-        options = replace(self.options, cost=str(self.costs.get("the estimate")), tune_budget=1)
+        estimate = str(self.costs.get("the estimate"))
+        options = replace(self.options, cost=estimate, tune_budget=1, stats=False)
         files = [Path(file).read_bytes() for file in options.load_rules]
         own = [runnable(self._candidate("your cost").module)] if "your cost" in self.costs else []
         about = (__version__, self.runner, cache.machine(), repr(options))
