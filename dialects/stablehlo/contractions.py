@@ -17,10 +17,10 @@ from eqopt.dialects.stablehlo.common import (
     COMPLEX,
     DIALECT,
     FLOAT,
+    NUMBERS,
     SIGNED,
     UNSIGNED,
     Axes,
-    Draft,
     Types,
     agreed,
     are_axes,
@@ -38,9 +38,10 @@ from eqopt.dialects.stablehlo.layout import reshape, transpose
 from eqopt.dialects.stablehlo.reductions import reduce
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.attributes import TEXT, Attr
+from eqopt.egraph.terms.axis_roles import Mapped
 from eqopt.egraph.terms.nodes import Head, Node, make
-from eqopt.egraph.terms.ops import Attrs, OpState
-from eqopt.egraph.terms.types import Type, nominal
+from eqopt.egraph.terms.ops import Attrs, OpState, Signature
+from eqopt.egraph.terms.types import BF16, F16, F32, I8, I32, Type, nominal
 from eqopt.egraph.terms.values import Value, dtype_of, wrap
 
 PRECISION = Attr(
@@ -71,6 +72,8 @@ def multiplied(head: Head, product: Callable[[Array, Array], Array], a: Value, b
         data = wrap(product(x, y), result.width)
     elif kind == FLOAT and result.width < 64:
         data = to_float(product(doubles(x), doubles(y)) + 0, result)
+    elif kind == COMPLEX:
+        data = np.asarray(product(x.astype(complex), y.astype(complex)) + 0, dtype_of(result))
     else:
         data = np.asarray(product(x, y) + 0, dtype_of(result))  # a sum starts from 0.0
     if a.poison is None and b.poison is None:
@@ -95,10 +98,7 @@ def sums_exactly(head: Head) -> bool:
 
 def is_uniform(head: Head) -> bool:
     """Whether the op is a plain sum of products. On booleans it would be an `or` of `and`s."""
-    return head.type.element is head.inputs[0].element and kind_of(head.type) not in (
-        BOOLEAN,
-        COMPLEX,
-    )
+    return head.type.element is head.inputs[0].element and kind_of(head.type) != BOOLEAN
 
 
 class DotAxes(NamedTuple):
@@ -157,8 +157,11 @@ def _work(head: Head) -> int:
     return head.type.nominal_size * math.prod(map(nominal, summed)) + touched
 
 
-def _sample_dot(rng: Random, type_: Type) -> Draft:
-    x = operand(rng, type_, (SIGNED, UNSIGNED, FLOAT), ranks=range(1, 5))
+_WIDER = {F16: F32, BF16: F32, I8: I32}
+
+
+def _sample_dot(rng: Random, type_: Type) -> Signature:
+    x = operand(rng, type_, NUMBERS, ranks=range(1, 5))
     shared = rng.sample(range(x.rank), rng.choice((1, 1, 1, 2, 2, 0)) if x.rank > 1 else 1)
     batch = rng.randint(0, max(0, len(shared) - 1))
     rank = len(shared) + rng.choice((1, 1, 1, 0, 2))
@@ -168,7 +171,9 @@ def _sample_dot(rng: Random, type_: Type) -> Draft:
     if rng.random() < 0.5:
         x, y, shared, places = y, x, places, shared
     groups = shared[:batch], places[:batch], shared[batch:], places[batch:]
-    return (x, y), {"axes": DotAxes(*map(tuple, groups))}
+    attrs = {"axes": DotAxes(*map(tuple, groups))}
+    wider = _WIDER.get(x.element) if rng.random() < 0.3 else None
+    return (x, y), attrs, _contracted((x, y), attrs).with_element(wider or x.element)
 
 
 dot_general = record(
@@ -210,6 +215,17 @@ def _role(head: Head) -> roles.Contraction | None:
         tuple(labels[axis] for axis in range(right.rank)),
         (*axes.left_batch, *rows, *(labels[axis] for axis in columns)),
     )
+
+
+@roles.plays(Mapped, dot_general)
+def _mapped(head: Head) -> Mapped | None:
+    """For a product that is no `Contraction`, such as one that sums in a wider type."""
+    if _role(head):
+        return None
+    axes: DotAxes = head["axes"]
+    rows, columns = axes.free(*(x.rank for x in head.inputs))
+    free = [*((axis, None) for axis in rows), *((None, axis) for axis in columns)]
+    return Mapped((*zip(axes.left_batch, axes.right_batch), *free))
 
 
 def _without_lone_sums(x: Node, labels: Axes, wanted: Axes) -> tuple[Node, Axes]:
