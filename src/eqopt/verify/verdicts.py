@@ -67,7 +67,10 @@ def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0, prove: bool = True
         try:
             return _Examination(rule, Random(f"{seed} {rule.name}"), effort, prove).verdict()
         except Counterexample as example:
-            return Verdict(rule.name, "FAILED", "counterexample", listed(example))
+            from eqopt.verify.reproducers import of_terms
+
+            details = f"{listed(example)}\n{of_terms(example)}".rstrip()
+            return Verdict(rule.name, "FAILED", "counterexample", details)
         except Contradiction as contradiction:
             return Verdict(rule.name, "FAILED", f"it equates the {contradiction}")
         except (RuleWarning, EqoptError) as error:
