@@ -10,7 +10,7 @@ import importlib
 import itertools
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,19 +21,15 @@ from eqopt.check.machine import ELEMENTS_PER_STEP, Frame, Machine, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Held
 from eqopt.dialects.affine.maps import AffineMap, Sum
-from eqopt.egraph.terms.nodes import Head, leaf
-from eqopt.egraph.terms.types import DYNAMIC, INDEX, tensor_of
+from eqopt.dialects.linalg.evaluation import computed_nest, grid_of, looked_up, on_arrays, spread
+from eqopt.dialects.linalg.nests import nest_of
+from eqopt.egraph.terms.nodes import Head, Node, leaf
+from eqopt.egraph.terms.types import DYNAMIC, INDEX
 from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison, moved
 from eqopt.frontend import bindings
 
 _POINT = leaf(INDEX)
 """Where a frame keeps the loop indices, for `linalg.index`."""
-
-
-def _spread(value: Value, shape: tuple[int, ...]) -> Value:
-    if value.data.shape == shape:
-        return value
-    return moved(lambda data: np.broadcast_to(data, shape), value)
 
 
 def _is_lanewise(step: Step) -> bool:
@@ -47,12 +43,6 @@ def _is_lanewise(step: Step) -> bool:
     return is_scalar and bool(
         step.node.op.lanes or step.node.literal or step.name == "affine.apply"
     )
-
-
-@lru_cache(maxsize=1024)
-def _on_arrays(head: Head, rank: int) -> Head:
-    *inputs, result = (tensor_of((DYNAMIC,) * rank, t) for t in (*head.inputs, head.type))
-    return Head.of(head.op, tuple(inputs), head.attrs, result)
 
 
 def _run_lanes(
@@ -75,12 +65,12 @@ def _run_lanes(
             machine.execute(step, frame)
         elif node.op.lanes:
             machine.spend(1)
-            head = _on_arrays(node.head, len(shape))
-            frame[step.results[0]] = machine.compute(head, [_spread(v, shape) for v in values])
+            head = on_arrays(node.head, len(shape))
+            frame[step.results[0]] = machine.compute(head, [spread(v, shape) for v in values])
         else:
             machine.spend(1 + math.prod(shape) // ELEMENTS_PER_STEP)
             frame[step.results[0]] = _index_lanes(node.head, values)
-    return [_spread(numbers(frame[node]), shape) for node in owner.body.steps[-1].operands]
+    return [spread(numbers(frame[node]), shape) for node in owner.body.steps[-1].operands]
 
 
 def _index_lanes(head: Head, values: list[Value]) -> Value:
@@ -89,11 +79,7 @@ def _index_lanes(head: Head, values: list[Value]) -> Value:
         data = np.asarray(applied(head["map"].results[0], variables), np.int64)
         poison = np.asarray(sum(value.mask for value in values), bool)
         return Value(np.broadcast_to(data, poison.shape), poison if poison.any() else None)
-    source, *indices = values
-    if any(index.mask.any() for index in indices):
-        raise Undefined("poison used as a position")
-    where = within([index.data for index in indices], source.data.shape)
-    return moved(lambda data: data[where], source)
+    return looked_up(values[0], values[1:])
 
 
 def _indexing_maps(step: Step) -> list[AffineMap]:
@@ -131,12 +117,12 @@ def _extents(maps: Sequence[AffineMap], values: Sequence[Value]) -> tuple[int, .
 def _over_grid(machine: Machine, value: Value, map_: AffineMap, grid: tuple[int, ...]) -> Value:
     """An input's element at each point. With a linear map that is a view, which takes no memory."""
     if not map_.results:
-        return _spread(value, grid) if not value.data.ndim else value
+        return spread(value, grid) if not value.data.ndim else value
     if not all(isinstance(atom, str) for atom in map_.atoms):
         machine.reserve(grid)
         indices = dict(zip(map_.variables, np.indices(grid, sparse=True)))
         where = within([applied(result, indices) for result in map_.results], value.data.shape)
-        return _spread(moved(lambda data: data[where], value), grid)
+        return spread(moved(lambda data: data[where], value), grid)
     slopes = np.array(
         [[dict(r.terms).get(d, 0) for d in map_.variables] for r in map_.results], object
     )
@@ -156,8 +142,25 @@ def _over_grid(machine: Machine, value: Value, map_: AffineMap, grid: tuple[int,
     return moved(view, value)
 
 
+def _at_once(machine: Machine, step: Step, node: Node, frame: Frame) -> Sequence[Held]:
+    """A term's record runs reductions on whole arrays too."""
+    nest = nest_of(node.head)
+    values = [numbers(frame[operand]) for operand in step.operands]
+    grid = grid_of(len(nest.iterators), nest.maps, values)
+    machine.spend(
+        math.prod(grid) * (1 if nest.factors else len(nest.body.nodes)) // ELEMENTS_PER_STEP
+    )
+    results = computed_nest(node.head, *(numbers(frame[arg]) for arg in node.args))
+    if all(grid):
+        machine.visited.add(step.body)
+    return results if isinstance(results, tuple) else [results]
+
+
 @executes("linalg.generic")
 def _structured(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -> Sequence[Held]:
+    if step.nest and not machine.choices:
+        with suppress(Unsupported):
+            return _at_once(machine, step, step.nest, frame)
     maps = _indexing_maps(step)
     values = [held.read() if isinstance(held, Buffer) else numbers(held) for held in operands]
     if any(not map_.results and value.data.ndim for map_, value in zip(maps, values)):
