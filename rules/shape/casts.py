@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from eqopt.dialects import builtin, tensor
 from eqopt.dialects.common.extents import common_extent, tightest
+from eqopt.egraph.terms.nodes import make
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import I32, erases, results_of
 from eqopt.rules import (
@@ -28,6 +29,10 @@ Elementwise = OpClass("elementwise", lambda op: op.lanes > 0)
 
 forgets = computed(erases)
 _HALVES = results_of((I32, I32))
+
+
+def as_type(value: Node, type_: Type) -> Node:
+    return value if value.type is type_ else make(tensor.cast, (value,), type_)
 
 
 def lane_shaped(op: Op, lanes: Sequence[Node], result: Type) -> Type:

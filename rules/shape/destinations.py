@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from eqopt.dialects import linalg, tensor
-from eqopt.rules import Law, OpClass, Var, computed, equal, improve, rule
+from eqopt.egraph.terms.nodes import make
+from eqopt.rules import Law, Node, OpClass, Type, Var, computed, equal, improve, rule
 
 Overwrite = OpClass("overwrite", linalg.fill, linalg.copy, linalg.broadcast, linalg.transpose)
 
@@ -51,12 +52,17 @@ def added_in_place(added: Sequence[int], perm: Sequence[int]) -> tuple[int, ...]
     return tuple(at for at, axis in enumerate(perm) if axis in added)
 
 
+@computed
+def destination(given: Sequence[Node], type_: Type) -> Node:
+    return given[0] if given else make(tensor.empty, (), type_)
+
+
 @rule
 def linalg_transpose_of_broadcast(x: Var, init: Var, rest: Var, d: Var, p: Var, Root: Var) -> Law:
     """If the source's axes keep their order, the new ones can be added where they end up."""
     return improve(
         linalg.transpose(linalg.broadcast(x, init, dimensions=d), *rest, perm=p)[Root],
-        linalg.broadcast(x, tensor.empty()[Root], dimensions=added_in_place(d, p)),
+        linalg.broadcast(x, destination(rest, Root), dimensions=added_in_place(d, p)),
     )
 
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from eqopt.dialects import arith, linalg, tensor, vector
 from eqopt.dialects.common.extents import as_mixed, filled
+from eqopt.dialects.linalg.nests import is_structured, nest_of
 from eqopt.dialects.tensor.moves import kept_axes
+from eqopt.egraph.terms.ops import RESULT
 from eqopt.egraph.terms.types import INDEX
 from eqopt.rules import (
     DYNAMIC,
@@ -23,7 +25,6 @@ from eqopt.rules import (
 )
 
 _SIZED = (tensor.empty, tensor.splat, tensor.generate, tensor.expand_shape)
-_INTO_LAST = (linalg.fill, linalg.copy, linalg.broadcast, linalg.matmul, linalg.batch_matmul)
 
 
 class Axis(NamedTuple):
@@ -55,6 +56,15 @@ def _only(candidates: list[Axis]) -> Axis | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
+def _of_loop(node: Node, result: int, axis: int) -> Size:
+    """A result has the sizes of its init. Another operand's type may know them."""
+    nest = nest_of(node.head)
+    loop = nest.maps[nest.inputs + result][axis]
+    if isinstance(loop, int) and nest.extents[loop] != DYNAMIC:
+        return nest.extents[loop]
+    return Axis(node.args[nest.inputs + result], axis)
+
+
 def _source(node: Node, axis: int) -> Size | None:
     """One step towards the origin of a size."""
     op, args, attrs = node.op, node.args, node.attrs
@@ -73,8 +83,10 @@ def _source(node: Node, axis: int) -> Size | None:
         vector.transfer_write,
     ):
         return Axis(args[1], axis)
-    if op in _INTO_LAST:
-        return Axis(args[-1], axis)
+    if op is RESULT and is_structured(args[0].op):
+        return _of_loop(args[0], attrs["index"], axis)
+    if is_structured(op) and op is not linalg.transpose:
+        return _of_loop(node, 0, axis)
     if op is tensor.extract_slice:
         window = attrs["window"]
         return _of_index(filled(window, args[1:])[1][kept_axes(window.sizes, node.type)[axis]])

@@ -1,0 +1,1 @@
+"""Laws of the structured ops of linalg, which are nests of loops around a scalar body."""
