@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from eqopt.dialects import arith, tensor
 from eqopt.dialects.linalg import named, structured
@@ -13,11 +15,13 @@ from eqopt.dialects.linalg.roles import backwards, require, unit_of
 from eqopt.egraph.terms.elementwise import holds_constants
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.roles import (
+    Axes,
     Broadcast,
     Contraction,
     Elementwise,
     Iota,
     Reduce,
+    Reshape,
     Reverse,
     Take,
     Transpose,
@@ -151,8 +155,8 @@ _NAMED_PRODUCTS = {
 }
 
 
-@spells(Contraction, "linalg")
-def _contraction(role: Contraction, like: Head, a: Node, b: Node, *rest: Node) -> Node:
+def product(role: Contraction, a: Node, b: Node, *rest: Node) -> Node:
+    """The contraction as one op."""
     element = a.type.element
     require(b.type.element is element and element.width > 1 and len(rest) == role.accumulates)
     labels = list(dict.fromkeys((*role.result, *role.left, *role.right)))
@@ -173,3 +177,45 @@ def _contraction(role: Contraction, like: Head, a: Node, b: Node, *rest: Node) -
     if name in ("matmul", "batch_matmul"):
         return make(getattr(named, name), [access.value for access in (*inputs, total)])
     return draft.closed(structured.NAMED[name] if name else structured.generic)
+
+
+@spells(Contraction, "linalg")
+def _contraction(role: Contraction, like: Head, a: Node, b: Node, *rest: Node) -> Node:
+    """A named product, between the transposes and reshapes that give it its axes.
+
+    IREE runs a generic whose batch is not in front five times slower.
+    """
+    whole = product(role, a, b, *rest)
+    batch = tuple(n for n in role.result if n in role.left and n in role.right)
+    rows = tuple(n for n in role.result if n not in role.right)
+    columns = tuple(n for n in role.result if n not in role.left)
+    summed = tuple(n for n in role.left if n not in role.result)
+    is_regular = all(len(set(side)) == len(side) for side in (role.left, role.right))
+    is_regular &= set() < set(summed) == set(role.right) - set(role.result)
+    is_static = a.type.is_static and b.type.is_static and 0 not in (*a.type.dims, *b.type.dims)
+    if whole.op is not structured.generic or not (is_regular and is_static):
+        return whole
+    if rows and columns and role.result.index(columns[0]) < role.result.index(rows[0]):
+        turned = replace(role, left=role.right, right=role.left)
+        return _contraction(turned, like, b, a, *rest)
+    extents = dict(zip((*role.left, *role.right), (*a.type.dims, *b.type.dims)))
+    groups = (batch, rows, columns, summed)
+    sides = [tuple(n for n in side if groups[n]) for side in ((0, 1, 3), (0, 3, 2), (0, 1, 2))]
+
+    def grouped(x: Node, labels: Axes, side: Axes) -> Node:
+        perm = tuple(labels.index(label) for n in side for label in groups[n])
+        shape = tuple(math.prod(extents[label] for label in groups[n]) for n in side)
+        return spell(Reshape(shape), like, _turned(perm, like, x))
+
+    operands = map(grouped, (a, b, *rest), (role.left, role.right, role.result), sides)
+    result = product(Contraction(sides[0], sides[1], sides[2], role.accumulates), *operands)
+    labels = (*batch, *rows, *columns)
+    result = spell(Reshape(tuple(extents[label] for label in labels)), like, result)
+    return _turned(tuple(map(labels.index, role.result)), like, result)
+
+
+def _turned(perm: Axes, like: Head, x: Node) -> Node:
+    long = [axis for axis in perm if x.type.dims[axis] != 1]
+    if long == sorted(long):
+        return spell(Reshape(tuple(x.type.dims[axis] for axis in perm)), like, x)
+    return spell(Transpose(perm), like, x)

@@ -18,6 +18,7 @@ from eqopt.dialects.linalg.nests import (
     structured_ops,
 )
 from eqopt.dialects.linalg.roles import is_plain_product, plain_nest, require
+from eqopt.dialects.linalg.spellers import product
 from eqopt.egraph.terms.lookups import Lookup
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make, postorder, with_args
 from eqopt.egraph.terms.roles import (
@@ -105,10 +106,9 @@ class _Unfolder:
     def _contracted(self) -> Node:
         sides = [self._own_loops(factor) for factor in self.nest.factors]
         factors = [self.over(*pair) for pair in zip(self.nest.factors, sides)]
-        role = Contraction(sides[0], sides[1], self.kept, accumulates=True)
-        if self.head.attrs.get("start") is Literal.of(self.head.type.element, 0):
-            return spell(Contraction(sides[0], sides[1], self.kept), self.head, *factors)
-        return spell(role, self.head, *factors, self.over(self.nest.body.args[-1], self.kept))
+        accumulates = self.head.attrs.get("start") is not Literal.of(self.head.type.element, 0)
+        totals = [self.over(self.nest.body.args[-1], self.kept)] if accumulates else []
+        return product(Contraction(sides[0], sides[1], self.kept, accumulates), *factors, *totals)
 
     def _reduced(self) -> Node:
         if self.nest.accumulation is None:

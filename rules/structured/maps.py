@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from eqopt.dialects import linalg, tensor
 from eqopt.dialects.linalg.drafts import Access, Draft, blank
@@ -22,6 +23,7 @@ from eqopt.rules.structured.rewriting import (
     written,
 )
 
+_MOST_VIEWS = 16  # in a row, in one step
 _REGROUPS = (tensor.expand_shape, tensor.collapse_shape)
 
 
@@ -67,18 +69,22 @@ def _is_free_view(node: Node) -> bool:
     return not (node.static and role_of(node.head, Transpose))
 
 
-def _through_views(draft: Draft, access: Access) -> Draft:
+def _keeps_batch_in_front(nest: Nest, map_: Map) -> bool:
+    """Back ends have no quick kernel for a product whose batch is elsewhere."""
+    if nest.is_parallel or not nest.factors or nest.inputs < 2:
+        return True
+    in_batch = [all(s in each for each in nest.maps) for s in map_ if s != FIRST]
+    return in_batch == sorted(in_batch, reverse=True)
+
+
+def _through_views(nest: Nest, most: int, draft: Draft, access: Access) -> Draft:
     value, map_ = access.value, access.map
-    while _is_free_view(value):
+    for _ in range(most):
+        if not _is_free_view(value):
+            break
         value, map_ = value.args[0], composed(viewed(value), map_)
-    require(value is not access.value)
+    require(value is not access.value and _keeps_batch_in_front(nest, map_))
     return with_input(draft, access, Access(value, map_, access.element))
-
-
-def _through_one_view(draft: Draft, access: Access) -> Draft:
-    require(_is_free_view(access.value))
-    map_ = composed(viewed(access.value), access.map)
-    return with_input(draft, access, Access(access.value.args[0], map_, access.element))
 
 
 @normal_form(Structured, *_REGROUPS)
@@ -86,8 +92,10 @@ def views_into_maps(program: Program) -> Iterator[tuple[Node, Node]]:
     """A nest can read the elements of a transpose, a broadcast or a copy where they come from."""
 
     def rewrite(node: Node) -> Results:
-        require(any(map(_is_free_view, node.args[: nest_of(node.head).inputs])))
-        return each_input(node, _through_views) or each_input(node, _through_one_view)
+        nest = nest_of(node.head)
+        require(any(map(_is_free_view, node.args[: nest.inputs])))
+        all_views, one_view = (partial(_through_views, nest, most) for most in (_MOST_VIEWS, 1))
+        return each_input(node, all_views) or each_input(node, one_view)
 
     return rewritten(program, rewrite)
 

@@ -1,4 +1,4 @@
-"""What a nest can do without: inputs that are uniform, unused or repeated, and results and inits."""
+"""What a nest can do without: uniform, unused or repeated inputs, results and inits."""
 
 from __future__ import annotations
 
