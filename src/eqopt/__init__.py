@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from eqopt.egraph.terms.errors import EqoptError as EqoptError
     from eqopt.egraph.terms.errors import UsageError as UsageError
     from eqopt.options import Options as Options
+    from eqopt.study.egraph import EGraph as EGraph
     from eqopt.study.interactions import interactions as interactions
 
 __version__ = "0.1.0"
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `eqopt --help` does not wait for MLIR.
 _HOMES = {
     "Cost": "eqopt.egraph.extract.cost",
+    "EGraph": "eqopt.study.egraph",
     "EqoptError": "eqopt.egraph.terms.errors",
     "FileReport": "eqopt.batch.report",
     "Options": "eqopt.options",
