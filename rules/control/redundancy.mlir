@@ -1,4 +1,4 @@
-// fires: unused_op duplicate_read duplicate_user duplicate_region_op load_of_store
+// fires: unused_op duplicate_read duplicate_user duplicate_region_op
 func.func @f(%x: i32, %y: i32, %m: memref<2xi32>, %o: memref<2xi32>) -> (i32, i32, i32, i32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -22,7 +22,7 @@ func.func @f(%x: i32, %y: i32, %m: memref<2xi32>, %o: memref<2xi32>) -> (i32, i3
 }
 // -----
 // The two memrefs may be the same, and the loop may not end.
-// stays: unused_op duplicate_read duplicate_user duplicate_region_op load_of_store
+// stays: unused_op duplicate_read duplicate_user duplicate_region_op
 func.func @f(%c: i1, %x: i32, %m: memref<i32>, %o: memref<i32>) -> (i32, i32, i32) {
   %a = memref.load %m[] : memref<i32>
   memref.store %x, %m[] : memref<i32>

@@ -7,10 +7,9 @@ from itertools import islice
 
 from eqopt.egraph.language.edits import ANY_OP, FUNCTION, edit
 from eqopt.egraph.terms.ssa import Block, Effect, Operation
-from eqopt.rules.control.walking import blocks_of, dominates, identity_of, is_droppable, replace
+from eqopt.rules.control.walking import blocks_of, dominates, is_droppable, replace
 
 _MOST_SIBLINGS = 8
-_LOAD_OF = {"memref.store": "memref.load", "affine.store": "affine.load"}
 
 
 @edit(ANY_OP)
@@ -72,20 +71,4 @@ def duplicate_read(function: Operation) -> int:
         elif op.is_alive and op.effect is Effect.READ and op.results:
             reads = since_write.setdefault(op.block, {})
             count += _merge(op, reads.setdefault(op.fingerprint(), []))
-    return count
-
-
-@edit(FUNCTION)
-def load_of_store(function: Operation) -> int:
-    """A load from where the last write of its block went gives the value that was stored."""
-    last_write: dict[Block, Operation] = {}
-    count = 0
-    for op in function.statements()[1:]:
-        if op.effect & Effect.CHANGE:
-            last_write[op.block] = op
-        elif (store := last_write.get(op.block)) and _LOAD_OF.get(store.name) == op.name:
-            value, *place = store.operands
-            is_same = list(map(identity_of, place)) == list(map(identity_of, op.operands))
-            if is_same and store.attrs.get("map") == op.attrs.get("map"):
-                count += replace(op, [value])
     return count
