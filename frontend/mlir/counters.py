@@ -8,8 +8,11 @@ from typing import Any
 
 from eqopt.egraph.terms.counts import Counts
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.mlir.attributes import SEGMENTS, attributes_of, is_inherent
 
 _GIVEN = -(2**63)
+_FORALL = ("staticLowerBound", "staticUpperBound", "staticStep")
+_READ = {*_FORALL, SEGMENTS, "lowerBoundMap", "mapping", "step", "unsignedCmp", "upperBoundMap"}
 
 Bounds = tuple[int | None, int | None, int | None]
 
@@ -17,6 +20,8 @@ Bounds = tuple[int | None, int | None, int | None]
 def counts_of(loop: Any) -> dict[Any, Counts]:
     """For each counter that the op has."""
     if loop.name not in ("scf.for", "scf.parallel", "scf.forall", "affine.for"):
+        return {}
+    if any(name not in _READ and is_inherent(loop, name) for name, _ in attributes_of(loop)):
         return {}
     found = {}
     for counter, (start, stop, step) in zip(loop.regions[0].blocks[0].arguments, _bounds(loop)):
@@ -45,8 +50,7 @@ def _bounds(loop: Any) -> Iterator[Bounds]:
         step = loop.attributes["step"].value if len(lower) == 1 else 1
         yield max(starts, default=None), min(stops, default=None), step
     elif loop.name == "scf.forall":
-        names = ("staticLowerBound", "staticUpperBound", "staticStep")
-        yield from zip(*([None if n == _GIVEN else n for n in loop.attributes[k]] for k in names))
+        yield from zip(*([None if n == _GIVEN else n for n in loop.attributes[k]] for k in _FORALL))
     else:
         rank = 1 if loop.name == "scf.for" else len(loop.regions[0].blocks[0].arguments)
         numbers = [_constant(loop.operands[i]) for i in range(3 * rank)]

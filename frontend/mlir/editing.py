@@ -265,8 +265,8 @@ class _Operation(ssa.Operation):
     def _own_effect(self) -> Effect:
         if self.name == "tensor.parallel_insert_slice":
             return Effect.NONE
-        if len(self.raw.regions) and not (
-            self.name != ssa.UNMODELLED and effects.always_ends(self.raw)
+        if self.name == ssa.UNMODELLED or (
+            len(self.raw.regions) and not effects.always_ends(self.raw)
         ):
             return Effect.OTHER
         return effects.own_effects(self.raw)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from eqopt.egraph.terms.ssa import Effect
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.mlir.blocks import visits_of
 from eqopt.frontend.mlir.ordered import is_stateful
 
 KNOWS_EFFECTS = hasattr(getattr(ir, "MemoryEffectsOpInterface", None), "get_effects")
@@ -49,7 +50,9 @@ def own_effects(op: ir.Operation) -> Effect:
 
 def always_ends(op: ir.Operation) -> bool:
     """Whether an op with regions comes to an end if the ops in them do."""
-    return op.name.startswith(_TERMINATING) and all(len(r.blocks) < 2 for r in op.regions)
+    regions = [region for region in op.regions if len(region.blocks) > 1]
+    has_cycle = any(visit.in_cycle for region in regions for visit in visits_of(region))
+    return op.name.startswith(_TERMINATING) and not has_cycle
 
 
 def is_terminator(op: ir.Operation) -> bool:
