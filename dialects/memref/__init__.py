@@ -117,7 +117,10 @@ def forgets(source: Type, target: Type) -> bool:
     """Whether a cast tells less of sizes and strides than its source does, and nothing new."""
     old, new = layout_of(source), layout_of(target)
     if old is None or new is None:
-        return shape_of(target) is None and shape_of(source) is not None
+        tight, loose = shape_of(source), shape_of(target)
+        if tight is None or loose is None:
+            return tight is not None
+        return tight != loose and all(now in (was, None) for was, now in zip(tight, loose))
     is_weaker = all(now in (was, None) for was, now in zip(old.numbers, new.numbers))
     return is_weaker and (old.is_packed or not new.is_packed or None not in old.strides)
 

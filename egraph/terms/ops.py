@@ -161,7 +161,13 @@ RESULT = Op(
 )
 """One result of an op that has several."""
 
-OPAQUE = Op("opaque", check=never)
+BRANCH_WORK = 16
+
+OPAQUE = Op(
+    "opaque",
+    check=never,
+    work=lambda head: bytes_written(head) + BRANCH_WORK * head.attrs.get("branches", False),
+)
 """An op without effects and without a record. Equal ones merge, and unused ones go."""
 
 CONSTANT = Op("const")

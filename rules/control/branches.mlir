@@ -3,7 +3,8 @@ func.func @f(%x: i32, %m: memref<i32>) -> (i32, i32) {
   %one = arith.constant 1 : index
   %two = arith.constant 2 : index
   %c = arith.cmpi slt, %one, %two : index
-  cf.assert %c, "less"
+  %true = arith.constant true
+  cf.assert %true, "holds"
   %r = scf.if %c -> i32 {
     %s = arith.muli %x, %x : i32
     scf.yield %s : i32

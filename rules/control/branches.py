@@ -11,8 +11,8 @@ from eqopt.rules.control.walking import (
     as_value,
     blocks_of,
     brought_out,
+    feeds_affine_op,
     forward,
-    holds_affine_ops,
     identity_of,
     inline,
     is_constant,
@@ -200,7 +200,7 @@ def _joined(first: Operation, second: Operation) -> Operation | None:
     between = [op for op in read if op and op.block == first.block and first.precedes(op)]
     if not all(map(is_constant, between)):
         return None
-    if first in read and holds_affine_ops(*blocks_of(second)):
+    if first in read and feeds_affine_op(*first.results):
         return None
 
     for constant in between:

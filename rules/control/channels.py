@@ -43,7 +43,11 @@ def channels_of(op: Operation) -> list[Channel]:
     """Channels that are fed by the same ops list their places and values in the same order."""
     results, blocks = op.results, blocks_of(op)
     ends = [block.terminator for block in blocks]
-    if len(blocks) > len(op.regions) or any(end.name not in _ENDS for end in ends):
+    if op.name == "scf.execute_region":
+        ends = [end for end in ends if end.name == "scf.yield"]
+    elif len(blocks) > len(op.regions):
+        return []
+    if not ends or any(end.name not in _ENDS for end in ends):
         return []
     if op.name in BRANCHES:
         return [Channel([(end, i) for end in ends], [value]) for i, value in enumerate(results)]

@@ -16,7 +16,7 @@ func.func @f(%c: i1, %x: i32, %y: i32) -> i32 {
   return %r : i32
 }
 // -----
-// fires: constant_branch
+// fires: constant_branch needless_argument
 func.func @f(%c: i1, %d: i1, %x: i32, %y: i32) -> i32 {
   %true = arith.constant true
   cf.cond_br %c, ^never, ^next
@@ -31,7 +31,7 @@ func.func @f(%c: i1, %d: i1, %x: i32, %y: i32) -> i32 {
 }
 // -----
 // stays: constant_branch blocks_merged unreachable_block block_skipped branch_to_select
-// stays: blocks_inlined
+// stays: blocks_inlined needless_argument
 func.func @f(%c: i1, %d: i1, %x: i32, %y: i32) -> i32 {
   %r = scf.execute_region -> i32 no_inline {
     cf.cond_br %c, ^endless, ^pick

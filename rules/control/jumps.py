@@ -138,15 +138,64 @@ def block_skipped(end: Operation) -> bool:
     onward = list(map(_final, edges))
     if onward == edges:
         return False
-    if end.name == "cf.br":
-        return _jump(end, onward[0])
-    holder, (first, *others) = end.block.parent, [edge.passed for edge in onward]
-    sizes = {"case_operand_segments": tuple(map(len, others))} if end.name == "cf.switch" else {}
-    operands = [end.operands[:1], first, [value for passed in others for value in passed]]
-    end.insert(end.name, operands, like=end, to=[edge.target for edge in onward], **sizes)
-    end.erase()
+    holder = end.block.parent
+    _set_edges(end, onward)
     _erase_abandoned(holder, [edge.target for edge in edges])
     return True
+
+
+def _set_edges(end: Operation, edges: Sequence[_Edge]) -> None:
+    first, *others = [edge.passed for edge in edges]
+    sizes = {"case_operand_segments": tuple(map(len, others))} if end.name == "cf.switch" else {}
+    runs = [end.operands[:1], first, [value for passed in others for value in passed]]
+    operands = first if end.name == "cf.br" else runs
+    end.insert(end.name, operands, like=end, to=[edge.target for edge in edges], **sizes)
+    end.erase()
+
+
+@edit(FUNCTION, "scf.execute_region")
+def needless_argument(holder: Operation) -> int:
+    """A block needs no argument that it does not use, or that is always given one value."""
+    blocks = holder.regions[0] if holder.name in _WITH_PLAIN_BLOCKS else []
+    if len(blocks) < 2 or len(_reachable(blocks[0])) < len(blocks):
+        return 0
+    ends = {block.terminator: _edges(block.terminator) for block in blocks}
+    closed = {target for end, edges in ends.items() if not edges for target in end.successors}
+    given: dict[Value, set[Value]] = {}
+    for target, passed in (edge for edges in ends.values() for edge in edges):
+        for argument, value in zip(() if target in closed else target.arguments, passed):
+            given.setdefault(argument, set()).add(value)
+    needless = set()
+    for argument, values in given.items():
+        values.discard(argument)
+        if len(values) == 1 and values.isdisjoint(needless):
+            argument.replace_with(*values)
+        if not argument.is_used:
+            needless.add(argument)
+
+    for end in ends:
+        edges = _edges(end)
+        if any(not needless.isdisjoint(edge.target.arguments) for edge in edges):
+            _set_edges(end, [_without(needless, edge) for edge in edges])
+    for block in blocks[1:]:
+        for argument in reversed(block.arguments):
+            if argument in needless:
+                block.erase_argument(argument.position)
+    return len(needless)
+
+
+def _without(arguments: set[Value], edge: _Edge) -> _Edge:
+    pairs = zip(edge.target.arguments, edge.passed)
+    return _Edge(edge.target, [value for argument, value in pairs if argument not in arguments])
+
+
+def _reachable(entry: Block) -> set[Block]:
+    found, pending = {entry}, [entry]
+    while pending:
+        fresh = set(pending.pop().terminator.successors) - found
+        found |= fresh
+        pending += fresh
+    return found
 
 
 @edit(FUNCTION, "scf.execute_region")
@@ -155,10 +204,7 @@ def unreachable_block(op: Operation) -> int:
     blocks = op.regions[0] if op.name in _WITH_PLAIN_BLOCKS else []
     if len(blocks) < 2:
         return 0
-    found, seen = blocks[:1], {blocks[0]}
-    for block in found:
-        found += (fresh := [b for b in dict.fromkeys(block.terminator.successors) if b not in seen])
-        seen.update(fresh)
+    seen = _reachable(blocks[0])
     if lost := [block for block in blocks if block not in seen]:
         op.erase_blocks(lost)
     return len(lost)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from eqopt.dialects.affine.maps import Sum
 from eqopt.dialects.memref import MemRef, layout_of
@@ -52,8 +53,10 @@ def _enabled(op: Operation) -> bool | None:
     return _uniform(op.operands[-1 if op.name in _TRANSFERS else -2])
 
 
-def _become(op: Operation, name: str, operands: Sequence[Value | Sequence[Value]]) -> bool:
-    return replace(op, op.insert(name, operands, types_of(op.results), like=op).results)
+def _become(
+    op: Operation, name: str, operands: Sequence[Value | Sequence[Value]], **attrs: Any
+) -> bool:
+    return replace(op, op.insert(name, operands, types_of(op.results), like=op, **attrs).results)
 
 
 @edit("vector.mask", *_TRANSFERS, *_PLAIN)
@@ -103,12 +106,13 @@ def contiguous_lanes(op: Operation) -> bool:
     type_, literal = offsets.type, literal_of(offsets)
     if type_.rank != 1 or type_.scalable or type_.size > 2 ** (type_.width - 1):
         return False
-    if op.attrs["alignment"] is not None or not holds_lanes(_memory(op)):
+    if not holds_lanes(_memory(op)):
         return False
     counts_up = literal and literal.array.tolist() == list(range(type_.size))
     if not (counts_up or made_by(offsets, "vector.step")):
         return False
-    return _become(op, _CONTIGUOUS[op.name], [*address, mask, data])
+    # The alignment is promised only of the lanes that are enabled.
+    return _become(op, _CONTIGUOUS[op.name], [*address, mask, data], alignment=None)
 
 
 @edit("vector.mask", *_TRANSFERS)

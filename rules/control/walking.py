@@ -97,9 +97,17 @@ def is_droppable(op: Operation) -> bool:
     return has_purpose and not op.effect & Effect.CHANGE and not op.is_terminator
 
 
-def holds_affine_ops(*blocks: Block) -> bool:
-    """Those go by where their operands are defined, so an operand must not sink into a region."""
-    return any(op.name.startswith(("affine.", UNMODELLED)) for op in within(*blocks))
+def feeds_affine_op(*values: Value) -> bool:
+    """Such an op goes by where its indices are defined, so those must not sink into a region."""
+    pending, seen = list(values), set(values)
+    for value in pending:
+        for user, position in value.uses if value.type is INDEX else ():
+            is_data = user.name == "affine.yield" or (user.name.endswith("store") and not position)
+            if user.name.startswith(("affine.", UNMODELLED)) and not is_data:
+                return True
+            pending += (fresh := [result for result in user.results if result not in seen])
+            seen.update(fresh)
+    return False
 
 
 def types_of(values: Iterable[Value]) -> list[Type]:

@@ -45,3 +45,32 @@ func.func @f(%c: i1, %m: memref<i1>) -> i32 {
   }
   return %r : i32
 }
+// -----
+// fires: unused_counted_while
+func.func @f(%x: i8, %n: i8) {
+  %one = arith.constant 1 : i8
+  %r = scf.while (%i = %x) : (i8) -> i8 {
+    %more = arith.cmpi slt, %i, %n : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    %next = arith.addi %i, %one : i8
+    scf.yield %next : i8
+  }
+  return
+}
+// -----
+// The counter wraps before it passes a bound of 127.
+// stays: unused_counted_while
+func.func @f(%x: i8, %n: i8) {
+  %one = arith.constant 1 : i8
+  %r = scf.while (%i = %x) : (i8) -> i8 {
+    %more = arith.cmpi sle, %i, %n : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    %next = arith.addi %i, %one : i8
+    scf.yield %next : i8
+  }
+  return
+}

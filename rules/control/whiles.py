@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from eqopt.egraph.language.edits import edit
-from eqopt.egraph.terms.ssa import Operation
+from eqopt.egraph.terms.ssa import Effect, Operation, Value
 from eqopt.egraph.terms.types import I1
 from eqopt.rules.control.walking import (
     as_value,
     brought_out,
+    feeds_affine_op,
     forward,
-    holds_affine_ops,
     identity_of,
+    is_outer,
     made_by,
     replace,
     set_operands,
@@ -45,8 +46,7 @@ def while_condition_known(op: Operation) -> int:
 
 def _agrees(test: Operation, predicate: str, sides: list) -> bool | None:
     """Whether a comparison is the test, or its negation; None if neither."""
-    mirrored = predicate.translate(str.maketrans("lg", "gl"))
-    for asked, operands in ((predicate, sides), (mirrored, sides[::-1])):
+    for asked, operands in ((predicate, sides), (_mirrored(predicate), sides[::-1])):
         is_related = test.attrs["predicate"] in (asked, _OPPOSITES[asked])
         if is_related and operands == list(map(identity_of, test.operands)):
             return bool(test.attrs["predicate"] == asked)
@@ -59,12 +59,14 @@ def if_into_while_body(op: Operation) -> bool:
     before, end, steps = op.body, op.body.terminator, steps_of(op.body)
     if not steps or (last := steps[-1]).name != "scf.if" or last.operands[0] != end.operands[0]:
         return False
-    if any(map(steps_of, last.regions[1])) or holds_affine_ops(last.body):
+    if any(map(steps_of, last.regions[1])):
         return False
 
     after = op.regions[1][0]
     start, (condition, *passed) = after.ops[0], end.operands
     locals_ = {v: None for inner in within(last.body) for v in inner.operands if v.block == before}
+    if feeds_affine_op(*locals_):
+        return False
     arguments = {value: after.add_argument(value.type) for value in locals_}
     for inner in within(last.body):
         for position, value in enumerate(inner.operands):
@@ -80,3 +82,46 @@ def if_into_while_body(op: Operation) -> bool:
     types = types_of(after.arguments)
     new = op.insert(op.name, op.operands, types, like=op, regions=op.regions)
     return replace(op, new.results[: len(passed)])
+
+
+@edit("scf.while")
+def unused_counted_while(op: Operation) -> bool:
+    """A loop that counts up or down to a fixed bound ends, so it can go if nothing needs it."""
+    before, after = op.body, op.regions[1][0]
+    test = made_by(before.terminator.operands[0], "arith.cmpi")
+    if test is None or any(result.is_used for result in op.results):
+        return False
+    if any(inner.effect & Effect.CHANGE for inner in (*before.ops[:-1], *after.ops[:-1])):
+        return False
+    predicate = test.attrs["predicate"]
+    for (counter, bound), asked in (
+        (test.operands, predicate),
+        (test.operands[::-1], _mirrored(predicate)),
+    ):
+        if counter in before.arguments and is_outer(bound, op) and _nears(op, counter, asked):
+            op.erase()
+            return True
+    return False
+
+
+def _nears(loop: Operation, counter: Value, predicate: str) -> bool:
+    """Whether each trip takes the counter towards failing this comparison, and never past it."""
+    after = loop.regions[1][0]
+    passed = dict(zip(after.arguments, loop.body.terminator.operands[1:]))
+    following = after.terminator.operands[counter.position]
+    step = made_by(passed.get(following, following), "arith.addi", "arith.subi")
+    if step is None:
+        return False
+    start, stride = step.operands
+    if passed.get(start, start) != counter or not (by := stride.integer):
+        return False
+    by = by if step.name == "arith.addi" else -by
+    if predicate == "ne":
+        return abs(by) == 1
+    cannot_wrap = predicate[0] == "s" and "nsw" in step.attrs["overflow"]
+    is_nearing = predicate[1] == ("l" if by > 0 else "g")
+    return is_nearing and (cannot_wrap or (abs(by) == 1 and predicate[2] == "t"))
+
+
+def _mirrored(predicate: str) -> str:
+    return predicate.translate(str.maketrans("lg", "gl"))

@@ -27,7 +27,7 @@ from eqopt.frontend.mlir.lift import lift
 from eqopt.frontend.text.parse import parse
 from eqopt.verify.examples import examples_of, varied
 
-_VARIANTS = 12  # at an effort of 1
+_VARIANTS = 30  # at an effort of 1
 _RUNS = 9
 _STEPS = 2000
 _SECONDS = 20
@@ -63,8 +63,9 @@ def examine_edit(rule: Edit, rng: Random, effort: float) -> tuple[bool, str, str
                 raise _Fault(
                     f"it {'fires' if status else 'does not fire'} on an example", example.text
                 )
-        for _ in range(round(_VARIANTS * effort)):
-            if _ends_soon(text := varied(rng.choice(examples).text, rng)):
+        weights = [3 if rule.name in example.fires else 1 for example in examples]
+        for example in rng.choices(examples, weights, k=round(_VARIANTS * effort)):
+            if _ends_soon(text := varied(example.text, rng)):
                 statuses.append(_try(rule, text))
     except _Fault as fault:
         return False, *fault.args

@@ -62,7 +62,7 @@ def examples_in(path: Path) -> tuple[Example, ...]:
 def varied(text: str, rng: Random) -> str:
     """The program with a few numbers, operands, flags or places changed. It still verifies."""
     text = str(parse(text, "<example>"))
-    for _ in range(rng.choice((1, 1, 2, 3))):
+    for _ in range(rng.choice((1, 2, 3, 5))):
         for _ in range(_ATTEMPTS):
             attempt = rng.choice((_renumbered, _rewired, _rewired, _reflagged, _reordered))(
                 text, rng

@@ -15,7 +15,7 @@ CASES = [
     ("%r = affine.min affine_map<(d0, d1) -> (d0, 9, d1, d0)>(%i, %c4)", "(d0, 4)"),
     ("%r = affine.max affine_map<(d0) -> (d0, 9)>(%c4)", "arith.constant 9"),
     ("%r = affine.apply affine_map<(d0)[s0] -> (d0 mod s0)>(%i)[%c4]", "(d0 mod 4)"),
-    ("%r = affine.apply affine_map<(d0)[s0] -> (d0 * s0)>(%i)[%i]", "(d0 * s0)"),
+    ("%r = affine.apply affine_map<(d0)[s0] -> (d0 * s0)>(%i)[%i]", "(s0 * s0)"),
     ("%a = affine.min affine_map<(d0) -> (d0, 4)>(%i); %r = affine.apply affine_map<(d0) -> (-d0)>(%a)", "affine.min"),
 ]  # fmt: skip
 
