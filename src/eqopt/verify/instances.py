@@ -27,7 +27,8 @@ from eqopt.egraph.language.patterns import (
 from eqopt.egraph.language.role_patterns import OneOperator, Operators, may_hold
 from eqopt.egraph.terms.elementwise import attributes_for, operators_of
 from eqopt.egraph.terms.nodes import Head, Node
-from eqopt.egraph.terms.ops import RESULT, Op
+from eqopt.egraph.terms.ops import RESULT, Op, Signature
+from eqopt.egraph.terms.own_ops import OTHERS, OwnOp
 from eqopt.egraph.terms.roles import Elementwise
 from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit, scalar
 from eqopt.egraph.terms.uses import FLAGS, use_of
@@ -95,6 +96,14 @@ def _formulas(direction: Direction) -> dict[str, Any]:
                 if isinstance(side, Var):
                     formulas[side._name] = other
     return formulas
+
+
+def _as_the_pattern_says(op: Op, pattern: Pattern, type_: Type) -> Signature | None:
+    """A use of an op of which nothing is known but that it is pure."""
+    if not (isinstance(op, OwnOp) and op.takes_any_attribute):
+        return None
+    attrs = {name: "1 : i32" for name in pattern.attrs if name != OTHERS}
+    return (type_,) * len(pattern.operands), attrs, type_
 
 
 class _Draft:
@@ -323,7 +332,7 @@ class _Draft:
         for attempt in range(_SAMPLES):
             if attempt > 1 and lead_at is None and self.shop.nodes:
                 hint = rng.choice(self.shop.nodes).type
-            signature = sampled(rng, op, hint)
+            signature = sampled(rng, op, hint) or _as_the_pattern_says(op, pattern, hint)
             slots = signature and self._slots(pattern, len(signature[0]), lead_at)
             if signature is None or slots is None:
                 continue
