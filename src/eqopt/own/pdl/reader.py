@@ -43,6 +43,7 @@ def read_patterns(path: str, records: Records, natives: Mapping[str, Native]) ->
         for translation in (first, *others):
             rule = StatedRule(name, translation.law, f"A PDL pattern in {file}.", file, line)
             rule.benefit = attributes["benefit"].value % 2**16
+            rule.wins_ties = True
             rules.append(rule)
     return rules
 
