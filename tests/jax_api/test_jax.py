@@ -64,7 +64,7 @@ def test_transformations(name, texts):
 
 def test_it_optimises_once_for_each_signature(texts):
     fast = optimize(lambda x, scale: x * scale + x * scale)
-    fast(V, 2.0), fast(V + 1, 3.0), jax.jit(fast)(V, 4.0), fast.explain(V, 5.0)
+    fast(V, 2.0), fast(V + 1, 3.0), jax.jit(fast)(V, 4.0)
     assert len(texts) == 1
     fast(A, 2.0)
     assert len(texts) == 2

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from jax.interpreters import mlir
@@ -36,7 +37,7 @@ class Rewriter:
 
     def rules_needed(self, text: str) -> Iterable[str]:
         """A run of its own, since keeping proofs would slow every other."""
-        return optimize(text, self.options, stats=True).rules_needed
+        return optimize(text, replace(self.options, stats=True)).rules_needed
 
     def _optimised(self, text: str) -> Result:
         try:
