@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.hlo.counting import counting_of
 
 Counting = Callable[[Any], int | None]
 
@@ -73,15 +74,5 @@ def _affine_for(op: Any) -> int | None:
 
 @counts_trips("stablehlo.while")
 def _while(op: Any) -> int | None:
-    """A counter that steps up to a limit, as `scan` and `fori_loop` leave it."""
-    condition, body = (region.blocks[0] for region in op.regions)
-    test = _definer(list(condition.operations)[-1].operands[0], ".compare")
-    if test is None or "LT" not in str(test.attributes["comparison_direction"]):
-        return None
-    counter, limit = test.operands
-    for index, argument in enumerate(condition.arguments):
-        step = _definer(list(body.operations)[-1].operands[index], ".add")
-        if argument == counter and step and step.operands[0] == body.arguments[index]:
-            start, stride = _constant(op.operands[index]), _constant(step.operands[1])
-            return _steps(start, _constant(limit), stride)
-    return None
+    counting = counting_of(op)
+    return counting.trips if counting else None
