@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from eqopt.egraph.terms.counts import Counting
 from eqopt.egraph.terms.ops import Attrs
 from eqopt.egraph.terms.types import Type
 from eqopt.egraph.terms.values import Literal
@@ -158,6 +159,11 @@ class Operation(ABC):
     @abstractmethod
     def effect(self) -> Effect:
         """Its own effects and those of the ops inside it."""
+
+    @property
+    @abstractmethod
+    def counting(self) -> Counting | None:
+        """Of a `stablehlo.while` that counts."""
 
     @property
     @abstractmethod

@@ -9,12 +9,14 @@ from typing import Any
 
 from eqopt.egraph.terms import ssa
 from eqopt.egraph.terms.attributes import LITERAL, REQUIRED, Attr
+from eqopt.egraph.terms.counts import Counting
 from eqopt.egraph.terms.ops import Attrs
 from eqopt.egraph.terms.ssa import Effect
 from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.egraph.terms.values import Literal
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.c_api import address
+from eqopt.frontend.hlo.counting import counting_of
 from eqopt.frontend.mlir import effects
 from eqopt.frontend.mlir.attributes import SEGMENTS, attributes_of, create_op, is_modelled
 from eqopt.frontend.mlir.blocks import has_fixed_body
@@ -270,6 +272,10 @@ class _Operation(ssa.Operation):
         ):
             return Effect.OTHER
         return effects.own_effects(self.raw)
+
+    @property
+    def counting(self) -> Counting | None:
+        return counting_of(self.raw) if self.name == "stablehlo.while" else None
 
     @property
     def is_terminator(self) -> bool:

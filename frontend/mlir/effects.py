@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from eqopt.egraph.terms.ssa import Effect
 from eqopt.frontend.bindings import ir
+from eqopt.frontend.hlo.counting import counting_of
 from eqopt.frontend.mlir.blocks import visits_of
 from eqopt.frontend.mlir.ordered import is_stateful
 
@@ -15,6 +16,7 @@ _TERMINATING = (
     *("affine.", "linalg.", "tensor.", "vector.mask", "tosa.cond_if", "memref.alloca_scope"),
     *("scf.if", "scf.index_switch", "scf.for", "scf.parallel", "scf.reduce", "scf.execute_region"),
     *("stablehlo.case", "stablehlo.if", "stablehlo.reduce", "stablehlo.scatter", "stablehlo.sort"),
+    *("stablehlo.map", "stablehlo.select_and_scatter"),
 )
 
 
@@ -50,6 +52,8 @@ def own_effects(op: ir.Operation) -> Effect:
 
 def always_ends(op: ir.Operation) -> bool:
     """Whether an op with regions comes to an end if the ops in them do."""
+    if op.name == "stablehlo.while":
+        return counting_of(op) is not None
     regions = [region for region in op.regions if len(region.blocks) > 1]
     has_cycle = any(visit.in_cycle for region in regions for visit in visits_of(region))
     return op.name.startswith(_TERMINATING) and not has_cycle

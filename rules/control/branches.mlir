@@ -162,3 +162,86 @@ func.func @f(%x: i32, %m: memref<i32>) -> i32 {
   }
   return %r : i32
 }
+// -----
+// fires: constant_if
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %which = stablehlo.constant dense<true> : tensor<i1>
+  %r = "stablehlo.if"(%which) ({
+    stablehlo.return %x : tensor<2xf32>
+  }, {
+    %y = stablehlo.negate %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }) : (tensor<i1>) -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
+// -----
+// fires: constant_switch
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %which = stablehlo.constant dense<-1> : tensor<i32>
+  %r = "stablehlo.case"(%which) ({
+    stablehlo.return %x : tensor<2xf32>
+  }, {
+    %y = stablehlo.negate %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }) : (tensor<i32>) -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
+// -----
+// stays: constant_switch
+func.func @f(%x: tensor<2xf32>, %which: tensor<i32>) -> tensor<2xf32> {
+  %r = "stablehlo.case"(%which) ({
+    stablehlo.return %x : tensor<2xf32>
+  }, {
+    %y = stablehlo.negate %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }) : (tensor<i32>) -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
+// -----
+// stays: constant_switch
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %which = stablehlo.constant dense<-1> : tensor<i32>
+  %r = "stablehlo.case"(%which) ({
+    stablehlo.return %x : tensor<2xf32>
+  }, {
+    %y = stablehlo.negate %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }) {mhlo.sharding = "{replicated}"} : (tensor<i32>) -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
+// -----
+// fires: same_condition
+func.func @f(%x: tensor<2xf32>, %which: tensor<i32>) -> tensor<2xf32> {
+  %a = "stablehlo.case"(%which) ({
+    stablehlo.return %x : tensor<2xf32>
+  }, {
+    %y = stablehlo.negate %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }) : (tensor<i32>) -> tensor<2xf32>
+  %b = "stablehlo.case"(%which) ({
+    %y = stablehlo.add %a, %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }, {
+    stablehlo.return %a : tensor<2xf32>
+  }) : (tensor<i32>) -> tensor<2xf32>
+  return %b : tensor<2xf32>
+}
+// -----
+// stays: same_condition
+func.func @f(%x: tensor<2xf32>, %which: tensor<i32>) -> tensor<2xf32> {
+  %a = "stablehlo.case"(%which) ({
+    stablehlo.return %x : tensor<2xf32>
+  }, {
+    %y = stablehlo.negate %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }) : (tensor<i32>) -> tensor<2xf32>
+  %b = "stablehlo.case"(%which) ({
+    %y = stablehlo.add %a, %x : tensor<2xf32>
+    stablehlo.return %y : tensor<2xf32>
+  }, {
+    stablehlo.return %a : tensor<2xf32>
+  }, {
+    stablehlo.return %x : tensor<2xf32>
+  }) : (tensor<i32>) -> tensor<2xf32>
+  return %b : tensor<2xf32>
+}

@@ -18,7 +18,9 @@ from eqopt.rules.control.walking import (
     is_constant,
     is_droppable,
     is_outer,
+    is_placed,
     made_by,
+    number_in,
     replace,
     set_operands,
     splice,
@@ -27,21 +29,29 @@ from eqopt.rules.control.walking import (
     within,
 )
 
+_JOINED = ("scf.if", "stablehlo.if", "stablehlo.case")
 
-@edit("scf.if")
+
+@edit("scf.if", "stablehlo.if")
 def constant_if(op: Operation) -> bool:
     """A condition that follows from constants leaves one branch."""
-    holds = op.operands[0].integer
-    return holds is not None and inline(op, op.regions[0 if holds else 1])
+    holds = number_in(op.operands[0])
+    return holds is not None and not is_placed(op) and inline(op, op.regions[0 if holds else 1])
 
 
-@edit("scf.index_switch")
+@edit("scf.index_switch", "stablehlo.case")
 def constant_switch(op: Operation) -> bool:
     """A selector that follows from constants leaves one case, and so does a lone default."""
-    number, cases = op.operands[0].integer, op.attrs["cases"]
-    if number is None and cases:
+    if op.name == "stablehlo.case":
+        *regions, default = op.regions
+        cases = dict(enumerate(regions))
+    else:
+        default, *regions = op.regions
+        cases = dict(zip(op.attrs["cases"], regions))
+    number = number_in(op.operands[0])
+    if is_placed(op) or (number is None and cases):
         return False
-    return inline(op, op.regions[cases.index(number) + 1 if number in cases else 0])
+    return inline(op, cases.get(number or 0, default))
 
 
 @edit("cf.assert")
@@ -177,7 +187,7 @@ def _otherwise(op: Operation) -> list[Value]:
 
 @edit(FUNCTION)
 def same_condition(function: Operation) -> int:
-    """Two `scf.if` on one condition, or on it and its negation, with no effect between, are one."""
+    """Two branches on one condition, or on it and its negation, with no effect between, are one."""
     previous: dict[Block, Operation] = {}
     count = 0
     for op in function.statements()[1:]:
@@ -191,7 +201,9 @@ def same_condition(function: Operation) -> int:
 
 def _joined(first: Operation, second: Operation) -> Operation | None:
     """The second moves up into the first, past pure ops only, and none that it reads."""
-    if not (first.is_alive and first.name == second.name == "scf.if" and first.precedes(second)):
+    if not (first.is_alive and first.name == second.name in _JOINED and first.precedes(second)):
+        return None
+    if len(first.regions) != len(second.regions):
         return None
     a, b = first.operands[0], second.operands[0]
     if first.has_tags or second.has_tags or not (a == b or a == _negated(b) or b == _negated(a)):
@@ -210,7 +222,7 @@ def _joined(first: Operation, second: Operation) -> Operation | None:
         if first in read:
             _substitute(within(*blocks), dict(zip(first.results, earlier[0].terminator.operands)))
     types, count = types_of([*first.results, *second.results]), len(first.results)
-    both = first.insert("scf.if", [a], types, regions=first.regions)
+    both = first.insert(first.name, [a], types, regions=first.regions)
     for side, blocks in enumerate(later):
         _extend(both, side, blocks)
     replace(second, both.results[count:])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eqopt.egraph.terms.ssa import Operation, Value
-from eqopt.rules.control.walking import blocks_of, replace, set_operands, types_of
+from eqopt.rules.control.walking import blocks_of, is_placed, replace, set_operands, types_of
 
 BRANCHES = (
     "scf.if",
@@ -47,7 +47,7 @@ def channels_of(op: Operation) -> list[Channel]:
         ends = [end for end in ends if end.name == "scf.yield"]
     elif len(blocks) > len(op.regions):
         return []
-    if not ends or any(end.name not in _ENDS for end in ends):
+    if not ends or is_placed(op) or any(end.name not in _ENDS for end in ends):
         return []
     if op.name in BRANCHES:
         return [Channel([(end, i) for end in ends], [value]) for i, value in enumerate(results)]

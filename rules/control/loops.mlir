@@ -106,3 +106,73 @@ func.func @f(%n: index, %m: memref<4x4xindex>) {
   }
   return
 }
+// -----
+// fires: loop_of_no_trips
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %start = stablehlo.constant dense<0> : tensor<i32>
+  %limit = stablehlo.constant dense<0> : tensor<i32>
+  %step = stablehlo.constant dense<1> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %start, %y = %x) : tensor<i32>, tensor<2xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %step : tensor<i32>
+    %z = stablehlo.add %y, %x : tensor<2xf32>
+    stablehlo.return %next, %z : tensor<i32>, tensor<2xf32>
+  }
+  return %r#1 : tensor<2xf32>
+}
+// -----
+// fires: loop_of_one_trip
+// stays: loop_of_no_trips
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %start = stablehlo.constant dense<0> : tensor<i32>
+  %limit = stablehlo.constant dense<2> : tensor<i32>
+  %step = stablehlo.constant dense<2> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %start, %y = %x) : tensor<i32>, tensor<2xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %step : tensor<i32>
+    %z = stablehlo.add %y, %x : tensor<2xf32>
+    stablehlo.return %next, %z : tensor<i32>, tensor<2xf32>
+  }
+  return %r#1 : tensor<2xf32>
+}
+// -----
+// stays: loop_of_one_trip
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %start = stablehlo.constant dense<0> : tensor<i32>
+  %limit = stablehlo.constant dense<1> : tensor<i32>
+  %step = stablehlo.constant dense<1> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %start, %y = %x) : tensor<i32>, tensor<2xf32>
+  cond {
+    %more = stablehlo.compare LE, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %step : tensor<i32>
+    %z = stablehlo.add %y, %x : tensor<2xf32>
+    stablehlo.return %next, %z : tensor<i32>, tensor<2xf32>
+  }
+  return %r#1 : tensor<2xf32>
+}
+// -----
+// stays: loop_of_one_trip
+// The counter wraps, and the loop goes on.
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %start = stablehlo.constant dense<100> : tensor<i8>
+  %limit = stablehlo.constant dense<120> : tensor<i8>
+  %step = stablehlo.constant dense<100> : tensor<i8>
+  %r:2 = stablehlo.while(%i = %start, %y = %x) : tensor<i8>, tensor<2xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i8>, tensor<i8>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %step : tensor<i8>
+    %z = stablehlo.add %y, %x : tensor<2xf32>
+    stablehlo.return %next, %z : tensor<i8>, tensor<2xf32>
+  }
+  return %r#1 : tensor<2xf32>
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from eqopt.egraph.language.edits import edit
-from eqopt.egraph.terms.ssa import Operation, Value
+from eqopt.egraph.terms.ssa import Effect, Operation, Value
 from eqopt.egraph.terms.types import INDEX
 from eqopt.rules.control.trips import COUNTED, FORALL_BOUNDS, Axis, axes_of, inits_of, trips_of
 from eqopt.rules.control.walking import (
@@ -14,6 +14,8 @@ from eqopt.rules.control.walking import (
     forward,
     inline,
     is_outer,
+    is_placed,
+    number_in,
     parted,
     replace,
     splice,
@@ -22,9 +24,12 @@ from eqopt.rules.control.walking import (
 )
 
 
-@edit(*COUNTED, "scf.while")
+@edit(*COUNTED, "scf.while", "stablehlo.while")
 def loop_of_no_trips(op: Operation) -> bool:
     """A loop that makes no trip gives what it was given; a `while` after its first region."""
+    if op.name == "stablehlo.while":
+        never_starts = trips_of(op) == 0 or number_in(op.body.terminator.operands[0]) == 0
+        return never_starts and _only_tests(op) and replace(op, op.operands)
     if op.name != "scf.while":
         return trips_of(op) == 0 and replace(op, inits_of(op))
     if op.body.terminator.operands[0].integer != 0:
@@ -32,17 +37,24 @@ def loop_of_no_trips(op: Operation) -> bool:
     return replace(op, splice(op.body, op, op.operands)[1:])
 
 
+def _only_tests(loop: Operation) -> bool:
+    """Whether nothing is lost with a `stablehlo.while` and its first region."""
+    return not is_placed(loop) and all(op.effect is Effect.NONE for op in steps_of(loop.body))
+
+
 def _is_mapped(op: Operation) -> bool:
     """Whether its trips are meant for some threads, so that it must stay a loop."""
     return op.attrs["mapping"] != "[]" if op.name == "scf.forall" else op.has_tags
 
 
-@edit(*COUNTED)
+@edit(*COUNTED, "stablehlo.while")
 def loop_of_one_trip(op: Operation) -> bool:
     """A loop of one trip is its body."""
     if trips_of(op) != 1 or (op.name in ("scf.parallel", "scf.forall") and _is_mapped(op)):
         return False
     inits = inits_of(op)
+    if op.name == "stablehlo.while":
+        return _only_tests(op) and inline(op, op.regions[1], inits)
     if op.name == "affine.for":
         lower = op.attrs["lowerBoundMap"]
         if len(lower.results) > 1:

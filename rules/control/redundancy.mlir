@@ -40,3 +40,38 @@ func.func @f(%c: i1, %x: i32, %m: memref<i32>, %o: memref<i32>) -> (i32, i32, i3
   }
   return %b, %p, %q : i32, i32, i32
 }
+// -----
+// fires: unused_op
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %start = stablehlo.constant dense<0> : tensor<i32>
+  %limit = stablehlo.constant dense<3> : tensor<i32>
+  %step = stablehlo.constant dense<1> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %start, %y = %x) : tensor<i32>, tensor<2xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %step : tensor<i32>
+    %z = stablehlo.add %y, %x : tensor<2xf32>
+    stablehlo.return %next, %z : tensor<i32>, tensor<2xf32>
+  }
+  return %x : tensor<2xf32>
+}
+// -----
+// stays: unused_op
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %start = stablehlo.constant dense<0> : tensor<i32>
+  %limit = stablehlo.constant dense<3> : tensor<i32>
+  %step = stablehlo.constant dense<1> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %start, %y = %x) : tensor<i32>, tensor<2xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %step : tensor<i32>
+    %z = stablehlo.add %y, %x : tensor<2xf32>
+    stablehlo.custom_call @log(%z) {has_side_effect = true} : (tensor<2xf32>) -> ()
+    stablehlo.return %next, %z : tensor<i32>, tensor<2xf32>
+  }
+  return %x : tensor<2xf32>
+}

@@ -65,7 +65,7 @@ def axes_of(op: Operation) -> list[Axis]:
 
 def trips_of(op: Operation) -> int | None:
     if op.name not in COUNTED:
-        return None
+        return counting.trips if (counting := op.counting) else None
     if op.name == "affine.for":
         return _affine_trips(op)
     counts = [axis.trips for axis in axes_of(op)]

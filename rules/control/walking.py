@@ -40,6 +40,21 @@ def literal_of(value: Value) -> Literal | None:
     return literal if isinstance(literal, Literal) and literal.is_small else None
 
 
+def number_in(value: Value) -> int | None:
+    """That of a known integer, or of a constant tensor of rank 0, which StableHLO has instead."""
+    if not value.type.is_tensor:
+        return value.integer
+    literal = literal_of(value)
+    if literal is None or value.type.shape != () or not value.type.is_int:
+        return None
+    return literal.unsigned if value.type.is_unsigned else int(literal.scalar)
+
+
+def is_placed(op: Operation) -> bool:
+    """Whether a StableHLO op has a tag such as a sharding, which speaks of each of its results."""
+    return op.name.startswith("stablehlo.") and op.has_tags
+
+
 def identity_of(value: Value) -> Hashable:
     """The same for one value, and for equal constants."""
     return literal_of(value) or value
