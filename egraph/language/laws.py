@@ -163,6 +163,8 @@ class Rule(_Described):
 
     benefit = 0
     """A PDL pattern's. A greedy driver tries the highest first, and saturation tries all."""
+    wins_ties = False
+    """Whether it is applied at the end where it leaves the cost as it is, as a PDL pattern is."""
 
     def __init__(
         self,
