@@ -11,8 +11,15 @@ from eqopt.egraph.language.edits import edit
 from eqopt.egraph.terms.ssa import Operation, Value
 from eqopt.egraph.terms.types import Type, Unfit
 from eqopt.egraph.terms.values import Literal
-from eqopt.rules.control.walking import brought_out, identity_of, is_outer, made_by, replace
-from eqopt.rules.hlo.control import number_in, trips_of
+from eqopt.rules.control.trips import trips_of
+from eqopt.rules.control.walking import (
+    brought_out,
+    identity_of,
+    is_outer,
+    made_by,
+    number_in,
+    replace,
+)
 
 _MOST_OPS = 32
 """Between the row and its product."""
