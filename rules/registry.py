@@ -49,6 +49,12 @@ def select(names: str | Iterable[str] = "default", own: Iterable[AnyRule] = ()) 
     return list(chosen)
 
 
+def one_of_each_name(rules: Iterable[AnyRule]) -> list[AnyRule]:
+    """For a listing, in which the first reading of a PDL pattern stands for all."""
+    first: dict[str, AnyRule] = {}
+    return [rule for rule in rules if first.setdefault(rule.name, rule) is rule]
+
+
 def defined_in(module: ModuleType) -> list[AnyRule]:
     rules = [item for item in vars(module).values() if isinstance(item, AnyRule)]
     return [rule for rule in rules if rule.builtin == module.__name__.startswith("eqopt.")]

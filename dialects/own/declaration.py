@@ -103,7 +103,7 @@ def declare(
     if has_algebra:
         op = replace(op, algebra=algebra)
     if meaning is not None:
-        op = replace(op, compute=computing(meaning, facts.arguments, place))
+        op = replace(op, compute=computing(meaning, facts.arguments, place, facts.has_one_shape))
     if cost is not None:
         op = replace(op, work=facts.work(cost))
     if not exact:
@@ -121,9 +121,9 @@ def _twin(role: str | Op | None, attributes: list[str]) -> Twin | None:
     if role in (None, "elementwise", "constant"):
         return None
     if role == "matmul":
-        from eqopt.dialects.stablehlo.contractions import DotAxes, dot_general
+        from eqopt.dialects.own.matrices import MatrixProduct
 
-        return Twin(dot_general, attributes, axes=DotAxes((), (), (1,), (0,)))
+        return MatrixProduct(attributes)
     if not isinstance(role, Op) and role not in _ROLES:
         names = ", ".join(["elementwise", "constant", "matmul", *_ROLES])
         raise ValueError(f"{role!r} is no role; use a built-in op's record, or one of {names}")
@@ -204,6 +204,10 @@ class _Declaration:
     def __post_init__(self) -> None:
         if not (self.typing is None or callable(self.typing) or self.typing in _TYPINGS):
             raise ValueError(f"typing must be a function, or one of {', '.join(_TYPINGS)}")
+
+    @property
+    def has_one_shape(self) -> bool:
+        return self.is_elementwise or isinstance(self.typing, str)
 
     def finished(self, draft: OwnOp) -> OwnOp:
         """Roles outlive a run, so an op is valid only while its declaration is in force."""

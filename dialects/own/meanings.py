@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,23 @@ def users_code(place: str, what: str) -> Iterator[None]:
     except SystemExit:
         raise EqoptError(f"{place}: error: {what} called sys.exit()") from None
     except Exception as error:
-        listener.get()(f"{place}: warning: {what} raised {type(error).__name__}: {error}")
+        if what not in (told := _failures_told(listener.get())):
+            told.add(what)
+            listener.get()(f"{place}: warning: {what} raised {type(error).__name__}: {error}")
         raise Unsupported(f"{what} failed") from None
 
 
+@lru_cache(maxsize=1)
+def _failures_told(hearer: object) -> set[str]:
+    """One is enough: on random operands a function may fail in a thousand ways."""
+    return set()
+
+
 def computing(
-    meaning: Callable[..., Any], arguments: Callable[[Head], Mapping[str, Any]], place: str
+    meaning: Callable[..., Any],
+    arguments: Callable[[Head], Mapping[str, Any]],
+    place: str,
+    has_one_shape: bool,
 ) -> Callable[..., Any]:
     """Poison in an operand spreads to its lane of an elementwise op, and else to every lane."""
 
@@ -40,7 +52,7 @@ def computing(
         types = head.type.parts or (head.type,)
         for type_ in (*head.inputs, *types):
             dtype_of(type_)
-        if head.op.lanes and len({value.data.shape for value in values}) > 1:
+        if has_one_shape and len({value.data.shape for value in values}) > 1:
             raise Undefined(f"the operands of {head.op} differ in shape")
         with users_code(place, f"the meaning of {head.op}"):
             found = meaning(*map(_as_numpy, values, head.inputs), **arguments(head))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from random import Random
 from typing import Any
 
+from eqopt.dialects import records
 from eqopt.egraph.terms import elementwise
 from eqopt.egraph.terms.formulas import formula, formula_of
 from eqopt.egraph.terms.nodes import Head, Node, make, postorder
@@ -113,6 +114,12 @@ class Twin:
     def _sample(self, rng: Random, hint: Type) -> Signature | None:
         found = self.original.sample(rng, hint) if self.original.sample else None
         return found and (found[0], self._ours(found[1]), found[2])
+
+
+def has_twin(dialect: str, original: str) -> bool:
+    """Whether one of the dialect's ops in this run does what the built-in op does."""
+    twins = [op for op, twin in _TWINS[dialect] if twin.original.name == original]
+    return any(records().get(op.name) is op for op in twins)
 
 
 def _in_dialect(dialect: str, theirs: Node, args: Sequence[Node]) -> Node:

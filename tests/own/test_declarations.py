@@ -167,11 +167,14 @@ def test_algebra_without_a_role_is_not_taken_for_elementwise(tmp_path):
     assert result.check == "refines"
 
 
-def test_the_role_of_a_matmul_reorders_a_chain(tmp_path):
-    path = rule_file(tmp_path, "declare('a.dot', role='matmul')")
+@pytest.mark.parametrize(
+    "columns, more", [(2, ""), (1, ""), (1, "declare('a.view', role='reshape')")]
+)
+def test_the_role_of_a_matmul_reorders_a_chain_of_matrices(columns, more, tmp_path):
+    path = rule_file(tmp_path, f"declare('a.dot', role='matmul')\n{more}")
     body = """%0 = "a.dot"(%m, %m) : (!M, !M) -> !M
       %r = "a.dot"(%0, %v) : (!M, !V) -> !V"""
-    program = "!M = tensor<16x16xi32>\n!V = tensor<16x2xi32>\n" + function(
+    program = f"!M = tensor<16x16xi32>\n!V = tensor<16x{columns}xi32>\n" + function(
         "%m: !M, %v: !V", body, "!V"
     )
     result = optimised(program, load_rules=[path], check=True)

@@ -94,3 +94,10 @@ def test_rules_on_a_users_ops_come_back_as_they_were(tmp_path, capsys):
         examples / "torch.mlir", load_rules=[tmp_path / "p.pdl"], pure="torch.aten.*"
     )
     assert op_names(result.ir) == ["torch.aten.relu"]
+
+
+def test_a_pattern_is_written_as_it_was_read(tmp_path, capsys):
+    status, patterns, _ = export(capsys, ROOT / "tests/own/cases/grid.pdl", "FuseScale")
+    assert status == 0 and patterns.startswith("pdl.pattern @FuseScale")
+    (tmp_path / "p.pdl").write_text(patterns)
+    assert export(capsys, tmp_path / "p.pdl", "FuseScale")[1] == patterns

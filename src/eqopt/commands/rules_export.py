@@ -22,13 +22,14 @@ def main(argv: list[str]) -> int:
     from eqopt.own.library import Library
     from eqopt.own.pdl.export import exported
     from eqopt.own.pdl.writer import Unstatable
+    from eqopt.rules.registry import one_of_each_name
 
     library = Library(arguments.load_rules or (), arguments.pure or ())
     wanted = [name for names in arguments.names for name in names.split(",")]
-    rules = {rule.name: rule for rule in reversed(library.select(wanted))}
+    rules = one_of_each_name(library.select(wanted))
     library.install()
     texts = []
-    for rule in reversed(rules.values()):
+    for rule in rules:
         try:
             texts.append(exported(rule))
         except Unstatable as reason:

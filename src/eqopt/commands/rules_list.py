@@ -19,10 +19,11 @@ def main(argv: list[str]) -> int:
 
     from eqopt.egraph.language.one_way import counts
     from eqopt.own.library import Library
+    from eqopt.rules.registry import one_of_each_name
     from eqopt.study.reference import describe, markdown
 
     library = Library(arguments.load_rules or (), arguments.pure or ())
-    rules = library.select(arguments.rules or "all")
+    rules = one_of_each_name(library.select(arguments.rules or "all"))
     library.install()
     if arguments.count:
         write_output(None, "".join(f"{n:4}  {phrase}\n" for phrase, n in counts(rules).items()))

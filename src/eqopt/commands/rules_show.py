@@ -14,10 +14,11 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
 
     from eqopt.own.library import Library
+    from eqopt.rules.registry import one_of_each_name
     from eqopt.study.reference import describe
 
     library = Library(arguments.load_rules or (), arguments.pure or ())
-    rules = library.select(arguments.names)
+    rules = one_of_each_name(library.select(arguments.names))
     library.install()
     for rule in rules:
         print(rule.name)

@@ -15,6 +15,7 @@ from eqopt.egraph.language.laws import AnyRule
 from eqopt.egraph.terms.errors import missing_extra
 from eqopt.flags import add_library_flags
 from eqopt.own.library import Library
+from eqopt.rules.registry import one_of_each_name
 from eqopt.verify.verdicts import Verdict, verify
 
 
@@ -49,7 +50,7 @@ def _chosen(options: argparse.Namespace) -> list[AnyRule]:
         rules = library.select(rule.name for rule in library.own_rules)
         rules += [claim for claim in library.claims if claim.name not in map(str, rules)]
     library.install()
-    return rules
+    return one_of_each_name(rules)
 
 
 @cache

@@ -26,6 +26,7 @@ from eqopt.egraph.terms.ops import CONSTANT, LEAF, RESULT, Op
 from eqopt.egraph.terms.types import Type, scalar
 from eqopt.egraph.terms.values import Literal
 from eqopt.own.claims import StatedRule
+from eqopt.own.pdl.reader import PatternRule
 from eqopt.own.pdl.records import is_plain, samples
 from eqopt.own.pdl.translation import EQUAL_MARK
 from eqopt.own.pdl.writer import Unstatable, orders, pattern_text
@@ -47,6 +48,8 @@ def exported(rule: AnyRule) -> str:
     """The rule's forward direction, with its reason as a comment. Raises `Unstatable`."""
     if not isinstance(rule, Rule):
         raise Unstatable("it is a program, not a pattern")
+    if isinstance(rule, PatternRule):
+        return rule.text + "\n"
     if not rule.law.creates:
         raise Unstatable("it only joins two terms that exist")
     if isinstance(rule, RuleInstance) and rule.dialect not in (None, "arith", "math"):

@@ -20,6 +20,11 @@ from eqopt.rules.natives import Native
 _MOST_DOUBTS = 4
 
 
+class PatternRule(StatedRule):
+    wins_ties = True
+    text: str
+
+
 def read_patterns(path: str, records: Records, natives: Mapping[str, Native]) -> list[Rule]:
     """Ops that the patterns name, and that have no record, are added to `records`."""
     module = parse(as_pdl(path), path, allow_unregistered=True)
@@ -41,9 +46,9 @@ def read_patterns(path: str, records: Records, natives: Mapping[str, Native]) ->
             for some in itertools.combinations(doubts, count + 1)
         ]
         for translation in (first, *others):
-            rule = StatedRule(name, translation.law, f"A PDL pattern in {file}.", file, line)
+            rule = PatternRule(name, translation.law, f"A PDL pattern in {file}.", file, line)
             rule.benefit = attributes["benefit"].value % 2**16
-            rule.wins_ties = True
+            rule.text = pattern.get_asm(use_local_scope=True).rstrip()
             rules.append(rule)
     return rules
 
