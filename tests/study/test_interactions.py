@@ -8,8 +8,10 @@ from support import ROOT, function, rule_file, shared
 import eqopt
 from eqopt.cli import main
 from eqopt.egraph.extract.cost import CostModel
+from eqopt.own.library import Library
 from eqopt.rules.registry import select
 from eqopt.study.greedy import orders
+from eqopt.study.interactions import _merged
 from eqopt.study.order import compare
 from eqopt.study.subject import Subject
 
@@ -34,9 +36,8 @@ FRESH = '''
 
 
 def ordered(text, rules="default", files=()):
-    return compare(
-        Subject("case", text), select(rules, files), orders(6), CostModel(), eqopt.Options()
-    )
+    selected = Library(files).select(rules)
+    return compare(Subject("case", text), selected, orders(6), CostModel(), eqopt.Options())
 
 
 def test_the_rules_alone_show_that_refinement_hides_the_splat():
@@ -59,6 +60,38 @@ def test_two_fresh_rules_show_the_same(tmp_path):
     assert comparison.saturation.op_count == 1
     assert graph.has_edge("flip_difference", "subtract_by_negation", "enables")
     assert graph.graph["loops"] == []
+
+
+def test_harm_that_a_third_rule_repairs_shows_with_the_two_alone(tmp_path, capsys):
+    repair = """
+    @rule
+    def repair(x, y):
+        return improve(arith.negf(arith.addf(x, arith.negf(y))), arith.subf(y, x))
+    """
+    files = [rule_file(tmp_path, FRESH + repair)]
+    names = "subtract_by_negation,flip_difference,repair"
+    edge = eqopt.interactions(load_rules=files, rules=names).edges[
+        "subtract_by_negation", "flip_difference", "disables"
+    ]
+    assert (edge["harmful"], edge["harmful_alone"], edge["rank"]) == (False, True, 1)
+    assert edge["cause_first_ops"] == edge["target_first_ops"]
+    assert edge["cause_first_alone_ops"] == edge["target_first_alone_ops"] + 1
+
+    flags = ["--load-rules", str(files[0]), "--rules", names, "--focus", "flip_difference"]
+    assert main(["rules", "interactions", *flags]) == 0
+    printed = capsys.readouterr().out
+    assert "(harmful alone: " in printed.splitlines()[0]
+    assert printed.count("func.func") == printed.count(" disables  ")
+
+
+def test_loops_through_the_same_rules_are_one():
+    loops = [("a", "b", "a", "c", "b"), ("a", "b"), ("b", "c", "d"), ("b", "d", "c")]
+    assert _merged(loops) == {("a", "b"): 2, ("b", "c", "d"): 2}
+
+
+def test_a_witness_that_mlir_cannot_spell_does_not_end_the_study():
+    rules = "conversion_to_same_type,conversion_split_round_trip"
+    assert main(["rules", "interactions", "--rules", rules]) == 0
 
 
 def test_rules_that_undo_each_other_are_a_loop(tmp_path):
@@ -165,3 +198,14 @@ def test_names_from_the_input_stay_text_on_the_explanation_page(browser, tmp_pat
     page = opened(browser, tmp_path / "page.html")
     assert hostile in page.inner_text("body") and page.locator("img").count() == 0
     assert "arith.select" in page.locator("svg g.chosen").all_text_contents()
+
+
+def test_the_explanation_page_ranks_changes_and_opens_one_on_a_click(browser, tmp_path):
+    small = function("%x: i32", "%r = arith.andi %x, %x : i32", "i32").replace("@main", "@small")
+    (tmp_path / "in.mlir").write_text(small + EXAMPLE.read_text())
+    assert main(["explain", str(tmp_path / "in.mlir"), "--html", str(tmp_path / "page.html")]) == 0
+    page = opened(browser, tmp_path / "page.html")
+    assert "select_on_splat" in page.inner_text("#detail")
+    page.click(".diff .gone:has-text('arith.andi')")
+    assert "@small" in page.inner_text("#detail") and page.locator("#detail g.class").count()
+    assert page.locator("figure circle").count() >= 8

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
+from eqopt.commands.progress import progress_line
 from eqopt.egraph.terms.errors import UsageError
 from eqopt.files import write_output
 from eqopt.flags import add_input_flags, add_rule_flags, add_search_flags, options_from
@@ -20,7 +23,7 @@ def main(argv: list[str]) -> int:
         prog="eqopt explain", description="Show the rules behind each value that eqopt changes."
     )
     parser.add_argument("file", metavar="FILE")
-    parser.add_argument("--html", metavar="OUT", help="write a page with the IR, steps and e-graph")
+    parser.add_argument("--html", metavar="OUT", help="write a page with the diff, steps and trace")
     parser.add_argument("--dot", metavar="OUT", help="write the e-graph for Graphviz")
     parser.add_argument("--egraph-json", metavar="OUT", help="write it for extraction-gym")
     parser.add_argument("--egglog", metavar="OUT", help="write a program that egglog runs alone")
@@ -50,7 +53,8 @@ def main(argv: list[str]) -> int:
         before = render(module) if arguments.html else ""
         explainer = Explainer(transcript=bool(arguments.egglog), traces=bool(arguments.html))
         stage = Stopwatch(explainer)
-        progress = Optimiser(job.rules, CostModel(job.work), options, stage).run(module)
+        with progress_line(partial(getattr, stage, "status"), shown=sys.stderr.isatty()):
+            progress = Optimiser(job.rules, CostModel(job.work), options, stage).run(module)
         costs = f"cost before: {progress.cost_before}; after: {progress.cost_after}"
         if "-" not in paths:
             print(subject.place, *_report(explainer), f"{costs} ({progress.stop_reason})", sep="\n")

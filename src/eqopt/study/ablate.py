@@ -12,6 +12,7 @@ from eqopt.options import Options
 from eqopt.pipeline import Optimiser
 from eqopt.study.greedy import TOP_DOWN, Greedy
 from eqopt.study.order import greedy_outcome
+from eqopt.study.progress import counted
 from eqopt.study.subject import Subject, functions_of
 
 _Driver = Callable[[Subject, Sequence[AnyRule]], tuple[Cost, set[str]]]
@@ -44,11 +45,11 @@ def ablate(
 
     drivers: dict[str, _Driver] = {"greedy": greedy, "saturation": saturation}
     losses = {rule.name: {name: Loss() for name in drivers} for rule in rules}
-    for subject in subjects:
+    for subject in counted(subjects, "programs"):
         for name, drive in drivers.items():
             _, fired = drive(subject, rules)  # also warms the caches
             full, seconds = _timed(drive, subject, rules)
-            for rule in (rule for rule in rules if rule.name in fired):
+            for rule in counted([r for r in rules if r.name in fired], name):
                 cost, fewer = _timed(drive, subject, [r for r in rules if r is not rule])
                 loss = losses[rule.name][name]
                 loss.programs += 1

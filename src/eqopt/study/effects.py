@@ -12,6 +12,8 @@ from eqopt.egraph.language.patterns import Each, Pattern
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make, postorder, with_args
 from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
+from eqopt.egraph.terms.types import Unfit
+from eqopt.frontend.bindings import ir
 from eqopt.study.draft import Draft
 from eqopt.study.greedy import Greedy, Match
 from eqopt.study.notation import as_function
@@ -25,19 +27,33 @@ class Effect(NamedTuple):
     target: Rule
 
 
-@dataclass(frozen=True)
-class Witness:
-    """A program in which both rules match, and the second no longer does once the first fires."""
+class Race(NamedTuple):
+    """What a greedy driver leaves if the disabling rule goes first, and if the other does."""
 
-    program: str
     cause_first: str
-    """What a greedy driver leaves if the disabling rule goes first."""
     target_first: str
     costs: tuple[Cost, Cost]
 
     @property
     def harmful(self) -> bool:
         return self.costs[0] > self.costs[1]
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A program in which both rules match, and the second no longer does once the first fires."""
+
+    program: str
+    with_all: Race
+    alone: Race
+    """With the two rules alone: no third one repairs the damage, as none may in another tool."""
+
+    @property
+    def harm(self) -> tuple[bool, bool, int, float]:
+        """For ranking. Witnesses have types of any size, so work counts as a ratio."""
+        worse, better = (self.with_all if self.with_all.harmful else self.alone).costs
+        ops = worse.ops + worse.constant_ops - better.ops - better.constant_ops
+        return self.with_all.harmful, self.alone.harmful, ops, worse.work / max(better.work, 1)
 
 
 class Excerpt(NamedTuple):
@@ -124,26 +140,34 @@ def _untagged(node: Node) -> Head:
 def witness(greedy: Greedy, effect: Effect, excerpt: Excerpt, costs: CostModel) -> Witness | None:
     """None if the excerpt does not show the effect by itself."""
     roots = _roots(excerpt)
-    outcomes = []
-    for first, node in ((effect.cause, excerpt.cause), (effect.target, excerpt.target)):
-        draft = Draft.of(roots)
-        match = match_of(greedy, draft, first, draft.copy_of[node])
-        if match is None:
-            return None
-        draft.replace(match.node, match.result)
-        target = draft.now(draft.copy_of[excerpt.target])
-        if first is effect.cause and match_of(greedy, draft, effect.target, target):
-            return None
-        greedy.run(draft)
-        outcomes.append(draft)
     inputs = [node for node in postorder(roots) if node.op is LEAF]
+    pairs = []
+    for driver in (greedy, Greedy([effect.cause, effect.target])):
+        firsts = (effect.cause, excerpt.cause), (effect.target, excerpt.target)
+        drafts = [Draft.of(roots) for _ in firsts]
+        for draft, (first, node) in zip(drafts, firsts):
+            match = match_of(greedy, draft, first, draft.copy_of[node])
+            if match is None:
+                return None
+            draft.replace(match.node, match.result)
+            target = draft.now(draft.copy_of[excerpt.target])
+            if first is effect.cause and match_of(greedy, draft, effect.target, target):
+                return None
+        for draft in drafts:
+            driver.run(draft)
+        pairs.append(drafts)
     try:
-        program = as_function(roots, inputs)
-        cause_first, target_first = (as_function(draft.roots, inputs) for draft in outcomes)
-    except EqoptError:
+        with_all, alone = (
+            Race(
+                as_function(a.roots, inputs),
+                as_function(b.roots, inputs),
+                (a.cost(costs), b.cost(costs)),
+            )
+            for a, b in pairs
+        )
+        return Witness(as_function(roots, inputs), with_all, alone)
+    except (EqoptError, Unfit, ir.MLIRError):  # generated terms need not have a spelling in MLIR
         return None
-    totals = outcomes[0].cost(costs), outcomes[1].cost(costs)
-    return Witness(program, cause_first, target_first, totals)
 
 
 def _roots(excerpt: Excerpt) -> Sequence[Node]:

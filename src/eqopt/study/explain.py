@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from eqopt.egraph.engine import Engine
@@ -20,6 +21,8 @@ from eqopt.study.derivation import Derivation, Step
 from eqopt.study.needs import Needs
 from eqopt.study.notation import expression
 from eqopt.study.trace import Tracer
+
+_MOST_TERMS = 40
 
 
 @dataclass
@@ -147,6 +150,7 @@ class Explainer(Needs):
                 *(t for step in own for t in (step.before, step.after)),
                 chain.end,
             ]
+            terms += _within(terms, shown)
             old, new = expression(chain.start, shown.get), spelled(chain.end, name)
             self._note(slots.revision, node, old, new, described, saving, gone, terms)
 
@@ -161,6 +165,14 @@ class Explainer(Needs):
         assert self.engine
         signed = [(entry, sign) for some, sign in ((gone, 1), (made, -1)) for entry in some]
         return self.engine.costs.total(((head, scope.loops), n) for (head, scope), n in signed)
+
+
+def _within(terms: Sequence[Node], named: Collection[Node]) -> list[Node]:
+    """Some of what lies between terms and the named values that they read."""
+    found = list(terms)
+    for term in islice(found, _MOST_TERMS):
+        found += [arg for arg in term.args if arg not in named and arg not in found]
+    return found[len(terms) :]
 
 
 def _exchange(

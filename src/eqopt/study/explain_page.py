@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
 from eqopt.egraph.terms.nodes import Node
@@ -25,6 +24,7 @@ def explain_page(
         for node in change.nodes:
             cause.setdefault(node, number)
     diffs = [(r.unit.name, _diff(explainer, r, cause)) for r in explainer.revisions]
+    trace = explainer.tracer.trace if explainer.tracer else []
     data = {
         "costs": [progress.cost_before._asdict(), progress.cost_after._asdict()],
         "stopReason": progress.stop_reason,
@@ -34,9 +34,7 @@ def explain_page(
         "diffs": [
             (title, lines) for title, lines in diffs if any(sign != " " for sign, *_ in lines)
         ],
-        "trace": [asdict(iteration) for iteration in explainer.tracer.trace]
-        if explainer.tracer
-        else [],
+        "trace": [vars(step) | {"best_cost": step.best_cost._asdict()} for step in trace],
         "egraph": picture.serialised(),
     }
     return page(f"eqopt on {name}", "explain.js", data)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import Counter
 from textwrap import indent
 from typing import Any
 
 import networkx as nx
 
+from eqopt.egraph.extract.cost import Cost
 from eqopt.study.drawing import quoted
 
 FORMAT_VERSION = 1
@@ -20,6 +22,7 @@ def as_data(graph: nx.MultiDiGraph[str]) -> dict[str, Any]:
         "rules": [{"name": name, **data} for name, data in graph.nodes(data=True)],
         "edges": [{"cause": a, "target": b, **data} for a, b, data in graph.edges(data=True)],
         "loops": graph.graph["loops"],
+        "loop_variants": graph.graph["loop_variants"],
     }
 
 
@@ -29,7 +32,8 @@ def as_json(graph: nx.MultiDiGraph[str]) -> str:
 
 def as_graphml(graph: nx.MultiDiGraph[str]) -> str:
     flat = graph.copy()
-    flat.graph.update(version=FORMAT_VERSION, loops=json.dumps(graph.graph["loops"]))
+    flat.graph.update({name: json.dumps(lists) for name, lists in graph.graph.items()})
+    flat.graph["version"] = FORMAT_VERSION
     return "\n".join(nx.generate_graphml(flat)) + "\n"
 
 
@@ -43,26 +47,42 @@ def as_dot(graph: nx.MultiDiGraph[str]) -> str:
 
 
 def as_table(graph: nx.MultiDiGraph[str], with_witnesses: bool) -> str:
-    """Harmful edges first."""
-    edges = sorted(
-        graph.edges(data=True), key=lambda edge: (not edge[2].get("harmful"), edge[2]["kind"])
-    )
+    """The most harmful edges first."""
+    edges = sorted(graph.edges(data=True), key=lambda edge: edge[2].get("rank", math.inf))
     width = max((len(cause) for cause, _, _ in edges), default=0)
     lines = []
     for cause, target, data in edges:
-        harm = "  (harmful)" if data.get("harmful") else ""
-        lines.append(f"{cause:{width}}  {data['kind']:8}  {target}{harm}")
-        if harm and with_witnesses:
+        lines.append(f"{cause:{width}}  {data['kind']:8}  {target}{_harm(data)}")
+        if with_witnesses and "witness" in data:
+            lines.append(indent(data["witness"].rstrip(), "    "))
             lines += [
-                indent(data["witness"].rstrip(), "    "),
-                f"    {cause} first: {data['cause_first_cost']}",
-                f"    {target} first: {data['target_first_cost']}",
+                f"    {rule} first{among}: {data[f'{first}{suffix}_cost']}"
+                for suffix, among in (("", ""), ("_alone", ", the two alone"))
+                for rule, first in ((cause, "cause_first"), (target, "target_first"))
             ]
-    lines += [f"loop: {' -> '.join([*loop, loop[0]])}" for loop in graph.graph["loops"]]
+    for loop, variants in zip(graph.graph["loops"], graph.graph["loop_variants"]):
+        more = f"  (and {variants - 1} alike)" if variants > 1 else ""
+        lines.append(f"loop: {' -> '.join([*loop, loop[0]])}{more}")
     kinds = Counter(data["kind"] for _, _, data in edges)
-    harmful = sum(bool(data.get("harmful")) for _, _, data in edges)
+    harmful, alone = (
+        sum(data.get(field, False) for _, _, data in edges)
+        for field in ("harmful", "harmful_alone")
+    )
     lines.append(
-        f"{kinds['enables']} enables, {kinds['disables']} disables ({harmful} harmful), "
-        f"{len(graph.graph['loops'])} loops"
+        f"{kinds['enables']} enables, {kinds['disables']} disables ({harmful} harmful with all "
+        f"rules, {alone} with the two alone), {len(graph.graph['loops'])} loops"
     )
     return "\n".join(lines) + "\n"
+
+
+def _harm(data: dict[str, Any]) -> str:
+    verdicts = []
+    for suffix, title in (("", "harmful"), ("_alone", "harmful alone")):
+        if data.get(f"harmful{suffix}"):
+            excess = {
+                name: data[f"cause_first{suffix}_{name}"] - data[f"target_first{suffix}_{name}"]
+                for name in Cost._fields
+            }
+            amounts = [f"{name.replace('_', ' ')} {n:+}" for name, n in excess.items() if n]
+            verdicts.append(f"  ({title}: {', '.join(amounts)})")
+    return "".join(verdicts)

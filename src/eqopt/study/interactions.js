@@ -1,5 +1,10 @@
-const KINDS = { harmful: "disables, with harm", disables: "disables", enables: "enables" };
-const kindOf = (edge) => (edge.harmful ? "harmful" : edge.kind);
+const KINDS = {
+  harmful: "disables, with harm",
+  alone: "with harm only if the two are alone",
+  disables: "disables",
+  enables: "enables",
+};
+const kindOf = (edge) => (edge.harmful ? "harmful" : edge.harmful_alone ? "alone" : edge.kind);
 const shown = new Set(Object.keys(KINDS));
 const edgesOf = new Map(DATA.rules.map((rule) => [rule.name, []]));
 for (const edge of DATA.edges) {
@@ -33,16 +38,16 @@ function showEdge(edge) {
     tag("h2", { class: kindOf(edge) }, `${edge.cause} ${edge.kind} ${edge.target}`),
     tag("p", {}, tag("button", { onclick: () => choose(other) }, `Go to ${other}`)));
   if (!edge.witness) return;
-  detail.append(listing("Witness", edge.witness), tag("div", { class: "columns" },
-    listing(`${edge.cause} first: ${edge.cause_first_cost}`, edge.cause_first),
-    listing(`${edge.target} first: ${edge.target_first_cost}`, edge.target_first)));
+  const race = (suffix) => tag("div", { class: "columns" }, ["cause", "target"].map((side) =>
+    listing(`${edge[side]} first: ${edge[`${side}_first${suffix}_cost`]}`, edge[`${side}_first${suffix}`])));
+  detail.append(listing("Witness", edge.witness),
+    tag("h2", {}, "With all rules"), race(""), tag("h2", {}, "With the two alone"), race("_alone"));
 }
 
 // The whole graph is a hairball, so one rule is drawn at a time, between its causes and targets.
 function drawAround(name) {
-  const order = Object.keys(KINDS);
   const edges = edgesOf.get(name).filter((edge) => shown.has(kindOf(edge)))
-    .sort((a, b) => order.indexOf(kindOf(a)) - order.indexOf(kindOf(b)));
+    .sort((a, b) => (a.rank ?? DATA.edges.length + 1) - (b.rank ?? DATA.edges.length + 1));
   const causes = edges.filter((edge) => edge.cause !== name);
   const targets = edges.filter((edge) => edge.cause === name);
   const widest = (names) => Math.max(0, ...names.map(widthOf));

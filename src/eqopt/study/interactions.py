@@ -31,6 +31,7 @@ from eqopt.study.effects import (
 )
 from eqopt.study.greedy import Greedy, Match, orders
 from eqopt.study.overlaps import examples, may_overlap, overlaps
+from eqopt.study.progress import counted
 from eqopt.study.reference import describe
 from eqopt.study.subject import functions_of, subjects
 
@@ -61,7 +62,7 @@ def interactions(
 
 def _surveyed(survey: _Survey, files: Any, options: Options, seed: int) -> nx.MultiDiGraph[str]:
     paths = [files] if isinstance(files, (str, PathLike)) else list(files)
-    for subject in subjects(paths, options):
+    for subject in counted(list(subjects(paths, options)), "programs"):
         for function in functions_of(subject.module()):
             for order in orders(2, seed):
                 draft = Draft(function)
@@ -92,9 +93,9 @@ class _Survey:
         self.seen[effect] += 1
         known = self.witnesses.get(effect)
         patience = _TRIES_FOR_HARM * (1 if known and not self.focus else 4)
-        if excerpt and not (known and known.harmful) and self.seen[effect] <= patience:
+        if excerpt and not (known and known.with_all.harmful) and self.seen[effect] <= patience:
             found = witness(self.greedy, effect, excerpt, self.costs)
-            if found and (known is None or found.harmful):
+            if found and (known is None or found.harm[:2] > known.harm[:2]):
                 self.witnesses[effect] = found
 
     def overlap(self, seed: int) -> None:
@@ -103,19 +104,21 @@ class _Survey:
             for rule in self.focus
         }
         of_focus = [firing for some in firings.values() for firing in some]
-        for direction in self.greedy.forward:
+        for direction in counted(self.greedy.forward, "instances"):
             if not firings.get(direction.rule) and (
                 not self.focus or may_overlap(direction, of_focus)
             ):
                 firings[direction.rule] = examples(direction, seed)
-        for rule in self.focus or firings:
+        for rule in counted(self.focus or firings, "loops"):
             for firing in firings[rule][: 12 if self.focus else 3]:
                 draft = Draft.of([firing.before])
                 if match := self._match(draft, rule, firing.before):
                     self.watcher(draft)(match)
                     self.loops |= self.greedy.run(Draft.of([firing.before])).loops
         for side, kind in (("before", DISABLES), ("after", ENABLES)):
-            for inner, outer, candidates in overlaps(firings, self.focus, side):
+            for inner, outer, candidates in counted(
+                list(overlaps(firings, self.focus, side)), f"pairs, {kind}"
+            ):
                 met = (self._meet(Effect(kind, inner, outer), *found) for found in candidates)
                 list(islice(filter(None, met), _TRIES_FOR_HARM if self.focus else 1))
 
@@ -146,23 +149,42 @@ class _Survey:
         import networkx as nx
 
         names = {rule.name for rule in self.focus}
-        loops = sorted(list(loop) for loop in self.loops if not names or names & set(loop))
-        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(loops=loops)
+        loops = _merged([loop for loop in self.loops if not names or names & set(loop)])
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(
+            loops=[list(loop) for loop in loops], loop_variants=list(loops.values())
+        )
         effects = [e for e in self.seen if e.kind == ENABLES or e in self.witnesses]
         involved = {rule for effect in effects for rule in effect[1:]} | set(self.focus)
         for rule in self.rules:
             if not self.focus or rule in involved:
                 graph.add_node(rule.name, **describe(rule))
-        for effect in sorted(effects, key=lambda e: (e.cause.name, e.target.name, e.kind)):
+        effects.sort(key=lambda e: (e.cause.name, e.target.name, e.kind))
+        shown = [effect for effect in effects if effect in self.witnesses]
+        shown.sort(key=lambda effect: self.witnesses[effect].harm, reverse=True)
+        ranks = {effect: rank for rank, effect in enumerate(shown, start=1)}
+        for effect in effects:
             data: dict[str, Any] = {"kind": effect.kind, "count": self.seen[effect]}
-            if shown := self.witnesses.get(effect):
-                data |= {
-                    "harmful": shown.harmful,
-                    "witness": shown.program,
-                    "cause_first": shown.cause_first,
-                    "cause_first_cost": str(shown.costs[0]),
-                    "target_first": shown.target_first,
-                    "target_first_cost": str(shown.costs[1]),
-                }
+            if effect in ranks:
+                data |= {"rank": ranks[effect], **_fields(self.witnesses[effect])}
             graph.add_edge(effect.cause.name, effect.target.name, key=effect.kind, **data)
         return graph
+
+
+def _fields(shown: Witness) -> dict[str, Any]:
+    """All flat, since GraphML has no nesting."""
+    data: dict[str, Any] = {"witness": shown.program}
+    for suffix, race in (("", shown.with_all), ("_alone", shown.alone)):
+        data[f"harmful{suffix}"] = race.harmful
+        for first, cost in zip(("cause_first", "target_first"), race.costs):
+            data[first + suffix] = getattr(race, first)
+            data[f"{first}{suffix}_cost"] = str(cost)
+            data |= {f"{first}{suffix}_{name}": amount for name, amount in cost._asdict().items()}
+    return data
+
+
+def _merged(loops: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
+    """A loop through all the rules of a shorter one is a variant of it. Each with their number."""
+    kept: Counter[tuple[str, ...]] = Counter()
+    for loop in sorted(loops, key=lambda loop: (len(set(loop)), len(loop), loop)):
+        kept[next((known for known in kept if set(known) <= set(loop)), loop)] += 1
+    return dict(sorted(kept.items()))

@@ -23,7 +23,8 @@ class Needs(Observer):
         self._classes: Classes | None = None
 
     def chose(self, engine: Engine, slots: Slots, choice: Choice) -> None:
-        if all(option is slots.own.get(slot) for slot, option in choice.items()):
+        merges = len(slots.original) < len(slots.nodes)
+        if not merges and all(option is slots.own.get(slot) for slot, option in choice.items()):
             return
         assert engine.proofs
         with engine.stage("explain"):

@@ -19,6 +19,7 @@ from eqopt.pipeline import Optimiser
 from eqopt.study.draft import Draft
 from eqopt.study.effects import DISABLES, Effect, fire_and_watch
 from eqopt.study.greedy import Greedy, Order
+from eqopt.study.progress import counted
 from eqopt.study.subject import Subject, functions_of
 
 
@@ -104,7 +105,7 @@ def compare(
     module, greedy = subject.module(), Greedy(rules)
     functions = functions_of(module)
     distinct: dict[Any, Outcome] = {}
-    for order in orders:
+    for order in counted(orders, "orders"):
         outcome, key = greedy_outcome(functions, greedy, order, costs, watch)
         if distinct.setdefault(key, outcome) is not outcome:
             distinct[key].drivers += outcome.drivers
