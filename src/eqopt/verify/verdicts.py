@@ -175,9 +175,13 @@ class _Examination:
         self.fired[side] += 1
         trial = Trial(instance, self.rule.pack)
         types = [node.type for node in postorder([instance.before])]
+        ops = {node.op for node in postorder([instance.before, instance.after])}
+        # A meaning in numpy does not say to which lanes poison spreads.
+        is_vague = any(isinstance(op, OwnOp) and not op.lanes for op in ops)
+        styles = [style for style in _STYLES if style != "poison" or not is_vague]
         # A run on scalars is one lane, and a run with a `?` is one size.
         varied = any(not type_.is_static for type_ in types) or not instance.before.type.is_shaped
-        for style in _STYLES * (2 if varied and trial.leaves else 1):
+        for style in styles * (2 if varied and trial.leaves else 1):
             trial.run(self.rng, style)
         if scaled := at_larger_scale(instance):
             Trial(scaled, self.rule.pack).run(self.rng, "tame")
