@@ -30,13 +30,13 @@ from eqopt.egraph.language.patterns import (
     pieces,
 )
 from eqopt.egraph.language.portability import asserts_sizes, carries_over
-from eqopt.egraph.language.role_patterns import OneOperator, Operators, readings
+from eqopt.egraph.language.role_patterns import OneOperator, Operators, buildable, readings
 from eqopt.egraph.terms.builder import Spell
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Head, Node, make, postorder
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import Type, Unfit
-from eqopt.egraph.terms.uses import use_of
+from eqopt.egraph.terms.uses import has_flags, use_of
 from eqopt.egraph.terms.values import Literal, Undefined
 
 Records = Mapping[str, Op]
@@ -65,6 +65,7 @@ class Law:
     backwards_if: tuple[Any, ...] = ()
     reuses: bool = False
     swamps: str = ""
+    drops_flags: bool = False
 
     def __str__(self) -> str:
         parts = [text for part in (self.left, self.right, *self.guards) if (text := repr(part))]
@@ -76,6 +77,7 @@ class Law:
             parts.append(f"swamps={self.swamps!r}")
         elif self.verb == "equal" and not self.backwards:
             parts.append("backwards=False")
+        parts += ["drops_flags=True"] * self.drops_flags
         parts += [f"backwards_if={guard!r}" for guard in self.backwards_if]
         return f"{self.verb}({', '.join(parts)})"
 
@@ -88,17 +90,20 @@ def equal(
     backwards_if: Any = None,
     creates: bool = True,
     swamps: str = "",
+    drops_flags: bool = False,
 ) -> Law:
     """Both sides have the same type, value, poison and undefined behaviour.
 
     With `backwards="reusing"` it runs backwards only where the ops below the root of `left` exist.
     `swamps` keeps it from running backwards, and says what was measured when it did.
+    With `drops_flags`, a law over roles is only an improvement where a matched op has a flag.
     """
     if isinstance(backwards, str) and backwards != "reusing":
         raise ValueError(f"backwards must be True, False or 'reusing', not {backwards!r}")
     limits = () if backwards_if is None else (backwards_if,)
     both = bool(backwards) and creates and not swamps
-    return Law("equal", left, right, guards, both, creates, limits, backwards == "reusing", swamps)
+    reuses = backwards == "reusing"
+    return Law("equal", left, right, guards, both, creates, limits, reuses, swamps, drops_flags)
 
 
 def improve(left: Any, right: Any, *guards: Any) -> Law:
@@ -219,9 +224,11 @@ class Rule(_Described):
         law = self.law
         if not is_matchable(law.right) or law.right.op is CONSTANT:
             return []
-        matched = (law.right, law.left) if law.reuses else (law.right,)
+        mentioned = [law.right, *filter(_is_op, law.left.operands if law.reuses else ())]
+        target = buildable(law.left, set().union(*map(_bound_by, mentioned)))
+        matched = (law.right, target) if law.reuses else (law.right,)
         plans = [
-            _plan(self, right, left[0] if left else law.left, backward=True)
+            _plan(self, right, left[0] if left else target, backward=True)
             for right, *left in readings(*matched)
         ]
         return list(filter(None, plans))
@@ -291,9 +298,10 @@ class Direction:
 
     def equates(self, root: Node) -> bool:
         """Whether a result that keeps the operands is equal to `root`, and not just as good."""
-        return self.law.verb == "equal" and not (
-            self.over_roles and asserts_sizes(_ops_matched(self.sources[0], root))
-        )
+        if self.law.verb != "equal" or not self.over_roles:
+            return self.law.verb == "equal"
+        matched = _ops_matched(self.sources[0], root)
+        return not asserts_sizes(matched) and not (self.law.drops_flags and has_flags(matched))
 
     @cached_property
     def over_roles(self) -> bool:
@@ -323,6 +331,8 @@ class Direction:
 
     def _build(self, builder: Builder, roots: Sequence[Node]) -> Node:
         env, type_ = builder.env, roots[0].type
+        if self.backward and self.law.drops_flags and has_flags(env.get(MATCHED, ())):
+            raise Unfit("a flag could be gained")
         for definition in self.definitions:
             env[definition.name] = builder.value(definition.expression)
         for guard in self.guards:
@@ -360,7 +370,10 @@ def speller(root: Node, records: Records) -> Spell:
         for node in nearby:
             if node.literal is literal:
                 return node
-        for op in (records.get(root.op.constant), *(node.op for node in (root, *nearby))):
+        ops = [records.get(root.op.constant), *(node.op for node in (root, *nearby))]
+        if literal.type.is_complex and not literal.type.is_shaped:  # only its own dialect has it
+            ops += records.values()
+        for op in ops:
             if op is not None and "constant" in op.traits:
                 try:
                     return make(op, (), literal.type, value=literal)
@@ -432,7 +445,7 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
     while missing := needed - bound:
         ready = [
             guard
-            for guard in law.guards
+            for guard in (*law.guards, *limits)
             if isinstance(guard, Define)
             and guard.name in missing
             and _used(guard.expression) <= bound
@@ -454,10 +467,8 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
             return None
         sources.append(mentions[0])
         bound |= _bound_by(mentions[0])
-    guards = tuple(guard for guard in law.guards if not any(guard is d for d in definitions))
-    return Direction(
-        rule, backward, tuple(sources), tuple(definitions), guards + limits, target, law
-    )
+    guards = [guard for guard in (*law.guards, *limits) if not any(guard is d for d in definitions)]
+    return Direction(rule, backward, tuple(sources), tuple(definitions), tuple(guards), target, law)
 
 
 def _is_op(item: Any) -> bool:

@@ -7,12 +7,23 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from eqopt.egraph.language.patterns import Call, OpClass, Pattern, computed, const, key_of, pieces
+from eqopt.egraph.language.patterns import (
+    ANY,
+    Call,
+    OpClass,
+    Pattern,
+    computed,
+    const,
+    key_of,
+    pieces,
+)
 from eqopt.egraph.terms.elementwise import operators_of
 from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.operators import Operator, algebra_of
 from eqopt.egraph.terms.ops import Op, never
-from eqopt.egraph.terms.uses import Use, is_faithful, use_of
+from eqopt.egraph.terms.uses import FLAGS, Use, is_faithful, use_of
+
+_MAY_COMMUTE = ("cmpi", "cmpf", "fma", "addc")  # their records say when
 
 
 class Operators(OpClass):
@@ -50,7 +61,7 @@ class Operators(OpClass):
 
     def may_commute(self, op: Op) -> bool:
         operators = filter(self.admits, operators_of(op))
-        return any(algebra_of(name).commutes or name[:3] == "cmp" for name in operators) and (
+        return any(algebra_of(name).commutes or name in _MAY_COMMUTE for name in operators) and (
             op.commutes is not never or not op.lanes
         )
 
@@ -136,6 +147,21 @@ def readings(*sides: Any) -> Iterator[tuple[Any, ...]]:
     yield sides
     if any(isinstance(p, OneOperator) and p.performed in IDIOMS for p in pieces(sides, False)):
         yield tuple(map(_in_idioms, sides))
+
+
+def buildable(item: Any, bound: Collection[str]) -> Any:
+    """A left side that can be built from the right, which binds only these names.
+
+    The law holds of every flag that it ignores and every operator that it lists, so one will do.
+    """
+    if not isinstance(item, Pattern):
+        return item
+    item = replace(item, operands=tuple([buildable(part, bound) for part in item.operands]))
+    if not isinstance(ops := item.op, Operators):
+        return item
+    is_open = key_of(ops) not in bound and isinstance(ops.wanted[0], str) and not ops.total
+    attrs = {k: value for k, value in item.attrs.items() if value is not ANY or k not in FLAGS}
+    return replace(item, op=named_operator(ops.wanted[0]) if is_open else ops, attrs=attrs)
 
 
 def _in_idioms(item: Any) -> Any:

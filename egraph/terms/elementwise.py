@@ -3,7 +3,8 @@
 Operators bear the names of `arith` and `math` ops. Those that these lack are `noti`, `negi`,
 `recipf`, `identity`, `nonzero` (a number as a boolean), `nearest_int` (a float as the nearest
 integer, saturating), `clamp(low, x, high)`, and `clamp_to(x)`, whose limits are its settings
-`min_val` and `max_val`. An op that is none of them performs an operator of its own name.
+`min_val` and `max_val`. On complex numbers there are `complex`, `real`, `imag`, `conj`, `negc`,
+`addc` and `subc`. An op that is none of them performs an operator of its own name.
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -89,6 +89,11 @@ def perform(
     if node.type.element is not type_.element:
         raise Unfit(f"{operator} gives no {type_}")
     return make(node.op, node.args, type_, **node.attrs)  # a type may know more or less
+
+
+def has_flags(nodes: Iterable[Node]) -> bool:
+    uses = filter(None, [use_of(node.head) for node in nodes])
+    return any(use[name] != default for use in uses for name, default in FLAGS.items())
 
 
 def stretches(op: Op) -> bool:

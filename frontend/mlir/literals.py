@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.types import Type, Unfit, complex_of
 from eqopt.egraph.terms.values import SMALL, Literal, dtype_of, unsigned, wrap
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.mlir.types import Types
@@ -63,6 +63,8 @@ class Literals:
         return self._theirs[literal]
 
     def _convert(self, attribute: Any) -> Literal:
+        if isinstance(attribute, ir.ArrayAttr):
+            return self._pair(attribute)
         if not isinstance(attribute, _TYPED) and not _is_resource(attribute):
             raise Unfit("not a literal")
         type_ = self.types.read(attribute.type)
@@ -85,6 +87,15 @@ class Literals:
                 return Literal.of(type_, data)
         return Literal(type_, lambda: _elements(attribute, type_), attribute)
 
+    def _pair(self, attribute: Any) -> Literal:
+        """A complex scalar is an array of its two parts."""
+        parts = [self.read(part) for part in attribute if isinstance(part, ir.FloatAttr)]
+        if len(parts) != 2 or len(attribute) != 2 or parts[0].type is not parts[1].type:
+            raise Unfit("not a literal")
+        type_ = complex_of(parts[0].type)
+        dtype = dtype_of(type_)
+        return Literal.of(type_, np.stack([part.array for part in parts]).view(dtype).reshape(()))
+
     def _attribute(self, literal: Literal) -> Any:
         type_, data = literal.type, literal.data
         assert data is not None
@@ -95,6 +106,9 @@ class Literals:
                 type=self.types.write(type_),
                 context=self.types.context,
             )
+        if type_.is_complex and not type_.is_shaped:
+            parts = [self.write(Literal.of(type_.real, part)) for part in (data.real, data.imag)]
+            return ir.ArrayAttr.get(parts, self.types.context)
         if type_.is_complex:
             raw = np.ascontiguousarray(data).tobytes().hex()
             text = f'dense<"0x{raw}">' if raw else "dense<>"

@@ -65,7 +65,7 @@ def rearranges(op: Op) -> bool:
     )
 
 
-def _only_picks(head: Head) -> bool:
+def only_picks(head: Head) -> bool:
     """Whether every element of the result is one of the first operand's."""
     kinds = (Reshape, Transpose, Broadcast, Slice, Reverse)
     return bool(head.op.traits & _REARRANGING) or any(role_of(head, kind) for kind in kinds)
@@ -88,7 +88,7 @@ def fold(head: Head, operands: Sequence[Literal], part: int | None = None) -> Li
     lanes = len(operands) if "paired" in head.op.traits else head.op.lanes
     if lanes and type_.is_shaped and all(c.is_splat for c in operands[:lanes]):
         return _fold_one_lane(head, operands, lanes, part)
-    if len(operands) == 1 and operands[0].is_splat and _only_picks(head):
+    if len(operands) == 1 and operands[0].is_splat and only_picks(head):
         if "cast" in head.op.traits or not (type_.is_static and operands[0].type.is_static):
             raise Unfit("its size is checked at run time")
         return Literal.of(type_, operands[0].data)
@@ -189,7 +189,7 @@ def _folded(head: Head, operands: Sequence[Literal], part: int | None = None) ->
     literal = fold(head, operands, part)
     # Arithmetic may give any NaN, so it is not equal to one in particular.
     computes = head.op.lanes or "reduce" in head.op.traits
-    if computes and literal.type.is_float and np.isnan(_data(literal).astype(float)).any():
+    if computes and literal.type.real.is_float and (_data(literal) != _data(literal)).any():
         return None
     return _as(literal, head.type if part is None else head.type.parts[part])
 

@@ -103,7 +103,7 @@ class Trial:
                 return "the values differ"
             if not _is_tame(values):
                 conclusive = False
-            elif not part.is_float or (differs & ~_close(a, b, values)).any():
+            elif not part.real.is_float or (differs & ~_close(a, b, values)).any():
                 return "the values differ by more than rounding"
             else:
                 self.needed_tolerance = True
@@ -138,9 +138,12 @@ def fastmath_flags(nodes: list[Node]) -> set[str]:
 
 
 def _floats(values: Values) -> list[tuple[Node, np.ndarray]]:
-    return [
-        (node, abs(doubles(value.data))) for node, value in values.items() if node.type.is_float
-    ]
+    return [(node, abs(_wide(v))) for node, v in values.items() if node.type.real.is_float]
+
+
+def _wide(value: Value) -> np.ndarray:
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        return value.data.astype(complex) if value.data.dtype.kind == "c" else doubles(value.data)
 
 
 def _is_tame(values: Values) -> bool:
@@ -156,6 +159,6 @@ def _close(a: Value, b: Value, values: Values) -> Any:
     import ml_dtypes
 
     floats = _floats(values)
-    unit = max(float(ml_dtypes.finfo(dtype_of(node.type)).eps) for node, _ in floats)
+    unit = max(float(ml_dtypes.finfo(dtype_of(node.type.real)).eps) for node, _ in floats)
     largest = max(sizes.max(initial=0) for _, sizes in floats)
-    return abs(doubles(a.data) - doubles(b.data)) <= min(64 * unit, 1 / 8) * largest
+    return abs(_wide(a) - _wide(b)) <= min(64 * unit, 1 / 8) * largest
