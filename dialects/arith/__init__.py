@@ -1,4 +1,4 @@
-"""The `arith` dialect. `index` is 64 bits wide.
+"""The `arith` dialect. `index` is 64 bits wide, unless a data layout says otherwise.
 
 Flags are `overflow` and `fastmath` (tuples of names), `exact`, `nneg` and `rounding`.
 """
@@ -50,6 +50,8 @@ def _check_constant(head: Head) -> bool:
     type_, literal = head.type, head["value"]
     if head.inputs or literal.type is not type_ or (type_.scalable and not literal.is_splat):
         return False
+    if type_.is_complex:
+        return type_.is_shaped
     return type_.is_signless or not type_.is_int
 
 

@@ -1,4 +1,4 @@
-"""The `index` dialect, for a target whose `index` is 64 bits wide."""
+"""The `index` dialect. Unless a data layout gives a width, a rewrite must hold at 32 and 64."""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 DYNAMIC = -1
@@ -16,6 +17,10 @@ _NOMINAL_RANK = 8
 
 _INTERNED: dict[str, Type] = {}
 
+USUAL_INDEX = 64
+stated_index_width: ContextVar[int | None] = ContextVar("index_width", default=None)
+"""What the data layout around the ops at hand says of `index`. See `index_width.py`."""
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Type:
@@ -23,7 +28,7 @@ class Type:
 
     text: str
     kind: str  # int, index, float, complex, tensor, vector, results, or other
-    width: int = 0  # bits of the element; 0 if it is no number
+    bits: int = 0  # of an element whose width is fixed
     shape: tuple[int, ...] | None = ()  # None if unranked
     encoding: str | None = None
     scalable: tuple[bool, ...] = ()  # empty unless some dimension is scalable
@@ -32,6 +37,13 @@ class Type:
 
     def __repr__(self) -> str:
         return self.text
+
+    @property
+    def width(self) -> int:
+        """Bits of the element; 0 if it is no number."""
+        if self.bits or self.element.kind != "index":
+            return self.bits
+        return stated_index_width.get() or USUAL_INDEX
 
     @property
     def is_tensor(self) -> bool:
@@ -164,7 +176,7 @@ def scalar(text: str) -> Type:
     if known := _INTERNED.get(text):
         return known
     if text == "index":
-        return _intern(Type(text, "index", 64))
+        return _intern(Type(text, "index"))
     if number := re.fullmatch(r"[su]?i(\d+)", text):
         return _intern(Type(text, "int", int(number[1])))
     if number := re.fullmatch(r"[bt]?f(\d+)(E\w+)?", text):
@@ -190,7 +202,7 @@ def tensor_of(shape: Iterable[int] | None, element: Type, encoding: str | None =
     spelled = "*x" if dims is None else "".join("?x" if d == DYNAMIC else f"{d}x" for d in dims)
     text = f"tensor<{spelled}{element}{'' if encoding is None else ', ' + encoding}>"
     return _INTERNED.get(text) or _intern(
-        Type(text, "tensor", element.width, dims, encoding), element
+        Type(text, "tensor", element.bits, dims, encoding), element
     )
 
 
@@ -202,7 +214,7 @@ def vector_of(shape: Iterable[int], element: Type, scalable: Iterable[bool] = ()
     spelled = "".join(f"[{d}]x" if flags and flags[i] else f"{d}x" for i, d in enumerate(dims))
     text = f"vector<{spelled}{element}>"
     return _INTERNED.get(text) or _intern(
-        Type(text, "vector", element.width, dims, scalable=flags), element
+        Type(text, "vector", element.bits, dims, scalable=flags), element
     )
 
 

@@ -16,8 +16,10 @@ from eqopt.check.user_data import Inputs, arguments_from
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
 from eqopt.check.widening import cast, wide_type, widen
 from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.index_width import index_width
 from eqopt.egraph.terms.types import Unfit
 from eqopt.egraph.terms.values import Value
+from eqopt.frontend.mlir.data_layouts import index_width_at
 from eqopt.frontend.text.parse import parse
 
 _GROWTH = 10
@@ -38,6 +40,11 @@ def check_accuracy(
         parse(module, name, allow_unregistered=True) if isinstance(module, str) else module
         for module, name in ((before, "<before>"), (after, "<after>"))
     )
+    with index_width(index_width_at(before.operation)):
+        return _compared(before, after, inputs, tolerance)
+
+
+def _compared(before: Any, after: Any, inputs: Inputs, tolerance: float | None) -> Verdict:
     old, new, wide = Program(before), Program(after), Program(before)
     name = _entry(old)
     title, signature = f"@{name[-1]}", old.symbols[name].attributes["function_type"]

@@ -13,6 +13,7 @@ from eqopt.check.machine import Frame, Machine, integer, is_true, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Aborted, Buffer, Event, Held, observed
 from eqopt.dialects.affine.maps import IntegerSet
+from eqopt.egraph.terms.types import INDEX
 from eqopt.egraph.terms.values import Undefined, Unsupported, Value, moved
 
 
@@ -115,7 +116,7 @@ def _parallel(machine: Machine, step: Step, frame: Frame, operands: list[Any]) -
     rank = len(step.body.arguments)
     bounds = [[value.index() for value in operands[i * rank :][:rank]] for i in range(3)]
     if "unsignedCmp" in step.attributes:
-        bounds = [[bound % 2**64 for bound in run] for run in bounds]
+        bounds = [[bound % 2**INDEX.width for bound in run] for run in bounds]
     totals, reducers = operands[3 * rank :], step.body.steps[-1].regions
     for point in itertools.product(*_ranges(machine, *bounds)):
         parts = machine.run(step.regions[0], frame, list(map(integer, point)))

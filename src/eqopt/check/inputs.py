@@ -85,7 +85,7 @@ class Inputs:
             if not has_values(type_):
                 value = Token(f"%arg{place}")
             elif type_ is INDEX and (style in MODERATE or self.rng.random() < 0.4):
-                value = Value(wrap(numbers[0], 64))
+                value = Value(wrap(numbers[0], INDEX.width))
             else:
                 own = floats if floats and type_.is_float else style
                 value = draw(

@@ -12,6 +12,8 @@ from eqopt.check.scaling import VSCALE, at_larger_scale
 from eqopt.check.trials import RUNS, Trials
 from eqopt.check.verdict import COUNTEREXAMPLE, REFINES, UNDECIDED, Verdict
 from eqopt.egraph.terms.errors import UsageError
+from eqopt.egraph.terms.index_width import index_width, is_modelled_width
+from eqopt.frontend.mlir.data_layouts import have_width_in_force, index_widths_in
 
 
 def check_modules(
@@ -21,11 +23,18 @@ def check_modules(
     require_tolerance(tolerance)
     if runs < 1:
         raise UsageError(f"error: the number of runs must be at least 1, not {runs}")
-    old, new = Program(before, seed), Program(after, seed)
-    try:
-        return Verdict.worst(_verdicts(old, new, tolerance, runs))
-    except RecursionError:
-        return Verdict(UNDECIDED, "undecided: regions nest too deeply")
+    verdicts: list[Verdict] = []
+    for width in index_widths_in(before):
+        if not is_modelled_width(width):
+            verdicts.append(Verdict(UNDECIDED, f"undecided: `index` has {width} bits"))
+            continue
+        with index_width(width):
+            old, new = Program(before, seed), Program(after, seed)
+            try:
+                verdicts += _verdicts(old, new, tolerance, runs)
+            except RecursionError:
+                return Verdict(UNDECIDED, "undecided: regions nest too deeply")
+    return Verdict.worst(verdicts)
 
 
 def require_tolerance(tolerance: float | None) -> None:
@@ -50,8 +59,8 @@ def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) ->
         modules = (at_larger_scale(program.module) for program in (old, new))
         return [Program(module, old.seed) for module in modules if module is not None]
 
-    for name, op in old.symbols.items():
-        if not any(len(region.blocks) for region in op.regions):
+    for (name, op), fits in zip(old.symbols.items(), have_width_in_force(old.symbols.values())):
+        if not fits or not any(len(region.blocks) for region in op.regions):
             continue
         # A private function may be inlined, specialised or dropped: its callers speak for it.
         if old.is_private(name) and (name in called or name not in new.symbols):
@@ -62,6 +71,8 @@ def _verdicts(old: Program, new: Program, tolerance: float | None, runs: int) ->
             obstacle = "AFTER does not define it"
         elif _signature(old, name) != _signature(new, name):
             obstacle = f"its type changes from {_signature(old, name)} to {_signature(new, name)}"
+        elif not all(have_width_in_force([new.symbols[name]])):
+            obstacle = "the width of `index` changes"
         else:
             verdict = Trials(old, new, name, tolerance, runs).run()
             if verdict.status == REFINES and (_is_scalable(old, name) or _is_scalable(new, name)):
