@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from eqopt.egraph.detours import Detours
 from eqopt.egraph.extract.adoption import adopt
 from eqopt.egraph.extract.cost import CostModel
 from eqopt.egraph.extract.memory import Ceiling
@@ -72,6 +73,7 @@ class Engine:
         self._forms_for: dict[frozenset[Op], list[NormalForm]] = {}
         self._regions: dict[tuple[object, ...], Regions] = {}
         self._ceilings: dict[Revision, Ceiling] = defaultdict(lambda: Ceiling(limits.memory_factor))
+        self._detours = Detours(rules, records, costs)
         self.database = Database(self.observer.transcript)
         self.proofs = Proofs(self.database, stage) if self.observer.wants_proofs else None
         self.mirror = Mirror(self.database, self.proofs)
@@ -97,16 +99,20 @@ class Engine:
             while (refined := [r for r in revisions if r.refined]) and self._may_go_on():
                 self.saturate(self.load(refined, [], everything=False))
                 self._choose(refined, everything=False)
-            revisions = [r for r, before in zip(revisions, edits) if r.edits > before]
+            revisions = [
+                r for r, before in zip(revisions, edits) if r.edits > before or self._take_ties(r)
+            ]
 
     def renew(self, place: int, revision: Revision) -> None:
         """A function has been lifted again."""
         self._ceilings[revision] = self._ceilings[self.functions[place]]
+        self._detours.swept[revision] = self._detours.swept[self.functions[place]]
         self.functions[place] = revision
 
     def prepare(self, revisions: Sequence[Revision]) -> Proposals:
         self._simplify_regions(revisions)
-        return self._propose(revisions)
+        proposals = self._propose(revisions)
+        return proposals + [(r, *found) for r in revisions for found in self._detours.proposals(r)]
 
     def load(
         self, revisions: Sequence[Revision], proposals: Proposals, everything: bool = True
@@ -153,6 +159,10 @@ class Engine:
                     )
                     self.observer.chose(self, slots, choice)
                     adopt(slots, choice)
+
+    def _take_ties(self, revision: Revision) -> bool:
+        tell = partial(self.observer.took, revision)
+        return self._may_go_on() and self._detours.take_ties(revision, tell)
 
     def _may_go_on(self) -> bool:
         return self.stop_reason == SATURATED and self._has_time()

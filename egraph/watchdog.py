@@ -10,7 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_CALLERS_OF_USERS_CODE = ("eqopt.egraph.language.", "eqopt.costs", "eqopt.own.")
+_CALLERS_OF_USERS_CODE = (
+    "eqopt.egraph.language.",
+    "eqopt.costs",
+    "eqopt.dialects.own.",
+    "eqopt.own.",
+    "eqopt.rules.natives",
+)
 _GRACE = 0.5  # seconds
 
 
