@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 from eqopt.dialects import records
@@ -21,10 +22,12 @@ from eqopt.egraph.saturate.contradictions import Clash
 from eqopt.egraph.saturate.saturation import SATURATED
 from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.index_width import index_width, is_modelled_width
 from eqopt.egraph.terms.revision import Revision
 from eqopt.egraph.watchdog import interrupting_users_code
 from eqopt.frontend.mlir.affine_scopes import respell_applies
 from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.mlir.data_layouts import have_width_in_force, index_widths_in
 from eqopt.frontend.mlir.editing import Editor
 from eqopt.frontend.mlir.effects import KNOWS_EFFECTS
 from eqopt.frontend.mlir.lift import lift, lift_again
@@ -62,6 +65,17 @@ class Progress:
     statistics: dict[str, int]
     rules_needed: Counter[str] = field(default_factory=Counter)
 
+    def then(self, later: Progress) -> Progress:
+        """With a run on other functions of the module."""
+        parts = zip(self.cost_after, later.cost_before, later.cost_after)
+        return Progress(
+            self.cost_before,
+            Cost(*(left - before + after for left, before, after in parts)),
+            later.stop_reason if self.stop_reason == SATURATED else self.stop_reason,
+            self.rules_fired + later.rules_fired,
+            {name: count + later.statistics[name] for name, count in self.statistics.items()},
+        )
+
 
 class Optimiser:
     def __init__(
@@ -77,6 +91,13 @@ class Optimiser:
 
     def run(self, module: Any, spared: Collection[int] = ()) -> Progress:
         """Optimise in place, but for the functions at the places in `spared`."""
+        turns = []
+        for width in list(filter(is_modelled_width, index_widths_in(module))) or [None]:
+            with index_width(width):
+                turns.append(self._run_under_layout(module, spared))
+        return reduce(Progress.then, turns)
+
+    def _run_under_layout(self, module: Any, spared: Collection[int]) -> Progress:
         engine = self.new_engine(self.stage)
         with (
             module.context,
@@ -128,9 +149,8 @@ class Run:
             self.functions = functions = lift(module, self.converter)
             self._placed = [function.placed_heads() for function in functions]
             self.cost_before = self._cost()
-            self.places = [
-                p for p in range(len(functions)) if optimiser.enabled and p not in spared
-            ]
+            due = enumerate(have_width_in_force(function.op for function in functions))
+            self.places = [p for p, fits in due if fits and optimiser.enabled and p not in spared]
             with self.only_valid_ops():
                 for place in self.places:
                     if self._edit(place):
