@@ -178,9 +178,17 @@ add = _on_bits(
     bools=arith.ori,
     floats=arith.addf,
     complexes=_plain(operator.add),
+    operators={COMPLEX: "addc"},
     commutes=always,
 )
-subtract = _on_bits("subtract", 2, arith.subi, floats=arith.subf, complexes=_plain(operator.sub))
+subtract = _on_bits(
+    "subtract",
+    2,
+    arith.subi,
+    floats=arith.subf,
+    complexes=_plain(operator.sub),
+    operators={COMPLEX: "subc"},
+)
 multiply = _on_bits(
     "multiply",
     2,
@@ -217,7 +225,7 @@ negate = _on_bits(
     _plain(operator.neg),
     floats=arith.negf,
     complexes=_plain(operator.neg),
-    operators=_integers("negi"),
+    operators={**_integers("negi"), COMPLEX: "negc"},
 )
 
 
@@ -299,8 +307,22 @@ atan2 = _dear(
     "atan2", math.atan2, lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)), lanes=2
 )
 
-real = elementwise("real", 1, floats=_plain(np.real), complexes=_plain(np.real), result=_real_type)
-imag = elementwise(
-    "imag", 1, floats=_plain(np.zeros_like), complexes=_plain(np.imag), result=_real_type
+real = elementwise(
+    "real",
+    1,
+    floats=_plain(np.real),
+    complexes=_plain(np.real),
+    operators={COMPLEX: "real"},
+    result=_real_type,
 )
-complex = elementwise("complex", 2, floats=kernels.paired, result=complex_of)
+imag = elementwise(
+    "imag",
+    1,
+    floats=_plain(np.zeros_like),
+    complexes=_plain(np.imag),
+    operators={COMPLEX: "imag"},
+    result=_real_type,
+)
+complex = elementwise(
+    "complex", 2, floats=kernels.paired, operators={FLOAT: "complex"}, result=complex_of
+)
