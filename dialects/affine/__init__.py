@@ -48,9 +48,10 @@ def _record(name: str, choose: Callable[[list[int]], int], single: bool = False)
             divides = isinstance(atom, Compound) and atom.operator != "*"
             if divides and poisoned.intersection(atom.right.atoms()):
                 raise Undefined("an affine division by poison")
-        if poisoned.intersection(map_.atoms) or not all(-(2**63) <= n < 2**63 for n in results):
+        half = 1 << INDEX.width - 1
+        if poisoned.intersection(map_.atoms) or not all(-half <= n < half for n in results):
             return all_poison(INDEX, ())
-        return Value(wrap(choose(results), 64))
+        return Value(wrap(choose(results), INDEX.width))
 
     def sample(rng: Random, hint: Type) -> Signature:
         dims, symbols = rng.randint(0, 2), rng.randint(0, 1)

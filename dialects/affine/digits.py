@@ -53,7 +53,7 @@ def _basis(head: Head, operands: Sequence[Value]) -> tuple[bool, list[int]]:
     given = operands[len(operands) - static.count(GIVEN) :]
     inner = filled(static, given)[len(static) + 1 - count :]
     extents = [extent if isinstance(extent, int) else extent.index() for extent in inner]
-    if any(extent <= 0 for extent in extents) or math.prod(extents) >= 2**63:
+    if any(extent <= 0 for extent in extents) or math.prod(extents) >= 1 << INDEX.width - 1:
         raise Undefined("a basis that is not positive, or overflows")
     return len(static) == count and static[0] == 1, extents
 
@@ -77,7 +77,7 @@ def _linearize(head: Head, *operands: Value) -> Value:
         total = total * extent + digit.data.astype(object)
         strays = (digit.data < 0) | (digit.data >= extent)
         poison = poison | digit.mask | (head["disjoint"] & strays)
-    data = wrap(np.asarray(total, object), 64)
+    data = wrap(np.asarray(total, object), INDEX.width)
     return Value(data, np.asarray(poison | np.asarray(data.astype(object) != total, bool)))
 
 

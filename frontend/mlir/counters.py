@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eqopt.egraph.terms.counts import Counts
+from eqopt.egraph.terms.types import INDEX
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.hlo.counting import counting_of
 from eqopt.frontend.mlir.attributes import SEGMENTS, attributes_of, is_inherent
@@ -29,7 +30,9 @@ def counts_of(loop: Any) -> dict[Any, Counts]:
     found = {}
     for counter, (start, stop, step) in zip(loop.regions[0].blocks[0].arguments, _bounds(loop)):
         is_index = isinstance(counter.type, ir.IndexType)
-        top = 2 ** (63 if is_index else counter.type.width - 1) - 1
+        top = 2 ** ((INDEX.width if is_index else counter.type.width) - 1) - 1
+        if any(n is not None and not ~top <= n <= top for n in (start, stop, step)):
+            continue  # a constant of type `index` may have more bits than its layout
         if "unsignedCmp" in loop.attributes and any(n is None or n < 0 for n in (start, stop)):
             continue
         high = (top if stop is None else stop) - 1
