@@ -17,8 +17,10 @@ from eqopt.egraph.extract.cost import CostModel
 from eqopt.egraph.language.laws import Contradiction
 from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.index_width import index_width
 from eqopt.frontend.mlir.attributes import attributes_of
 from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.mlir.data_layouts import index_width_at
 from eqopt.frontend.mlir.lift import Function, lift
 from eqopt.hlo.calls import inline_calls
 from eqopt.pipeline import Optimiser
@@ -72,7 +74,7 @@ def _of_functions(a: Any, b: Any, job: Job) -> Iterator[Judgement]:
     if a.context is not b.context or _surroundings(a) != _surroundings(b):
         yield Judgement(UNDECIDED, "undecided: the modules differ in more than their functions")
         return
-    with a.context:
+    with a.context, index_width(index_width_at(a.operation)):
         converter = Converter(a.context, records())
         for module in (a, b):
             inline_calls(module)
@@ -87,7 +89,7 @@ def _of_functions(a: Any, b: Any, job: Job) -> Iterator[Judgement]:
 def _surroundings(module: Any) -> tuple[Any, ...]:
     layout = dict(attributes_of(module.operation)).get("dlti.dl_spec")
     others = [op for op in modules.top_ops(module) if op.name != "func.func"]
-    return layout, modules.text_of(others)
+    return layout, index_width_at(module.operation), modules.text_of(others)
 
 
 def _of_function(a: Function, b: Function, job: Job) -> Judgement:
