@@ -18,6 +18,9 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'([{<>}])"/\n'))
 _ONE_KIND = bytes.maketrans(b"[{<]}>", b"((()))")
 _ALIAS_USE = re.compile(rf"{syntax.STRING}|([#!][\w$.-]+)")
 
+_NEXT_STATEMENT = r"\s*+(?:%\S+\s*=|[a-z_]\w*\.|//|[}#!^])"
+_AFFINE_STATEMENT = re.compile(rf'affine[_.]\w+(?:[^\n"]++|\n(?!{_NEXT_STATEMENT})\s*+)*+')
+
 
 def check_text(text: str, name: str) -> None:
     """Refuse text that is beyond the limits, before MLIR sees it."""
@@ -75,7 +78,8 @@ def _outline(text: str) -> bytes:
     if "affine_set" in text:
         data = data.replace(b">=", b"").replace(b"<=", b"")
     data = data.replace(b"->", b"")
-    return re.sub(rb'"[^"\n]*"|//[^\n]*', b"", data.translate(_ONE_KIND, _NOT_STRUCTURE))
+    data = data.translate(_ONE_KIND, _NOT_STRUCTURE).replace(b'""', b"")
+    return re.sub(rb'"[^"\n]*"|//[^\n]*', b"", data)
 
 
 def _may_be_too_deep(outline: bytes) -> bool:
@@ -123,9 +127,8 @@ def _check_affine_expressions(text: str, name: str) -> None:
     """Each operator of an affine expression is one more level of recursion."""
     if "affine" not in text:
         return
-    long_runs = rf"affine[_.]\w+[^\n\"]{{{MAX_AFFINE_OPERATORS},}}"
-    for run in re.finditer(long_runs, text):
-        for expression in re.split(r"[,=]", run[0]):
+    for run in _AFFINE_STATEMENT.finditer(text):
+        for expression in re.split(r"[,=]", run[0]) if len(run[0]) > MAX_AFFINE_OPERATORS else ():
             if len(re.findall(r"[-+*]|div\b|mod\b", expression)) > MAX_AFFINE_OPERATORS:
                 raise EqoptError(
                     f"{_place(text, name, run.start())}: error: an affine expression has more "

@@ -14,7 +14,7 @@ from eqopt.frontend.text import syntax
 
 def parse_named(text: str, name: str, get_context: Callable[[], Any]) -> Any | None:
     """The module, or None if only `Module.parse` can read the text or say what is wrong."""
-    aliases = syntax.alias_definitions(text)
+    aliases = list(syntax.alias_definitions(text))
     cursor = syntax.Cursor(text)
     for _, _, start, end in aliases:
         if cursor.next_token() != start:

@@ -19,7 +19,8 @@ BYTECODE_MAGIC = b"ML\xefR"
 
 _LARGE = 1 << 20
 _HEAD = 4096
-_RAW_BYTE = re.compile("[\udc80-\udcff]")
+_MLIR_ESCAPES = {0xDC00 + byte: f"\\{byte:02X}" for byte in range(0x80, 0x100)}
+"""MLIR's strings are bytes: those that are not UTF-8 keep their value as `\\XX`."""
 _SPLIT_MARKER = re.compile(r"// -----(?!0)[^\n]*")
 
 
@@ -60,12 +61,7 @@ def decode(data: bytes, name: str) -> str | bytes:
         cause = "a NUL byte: this is neither MLIR text nor MLIR bytecode, or it is damaged"
         raise _no_text(name, data, cause, line=text.count("\n", 0, nul) + 1)
     limits.check_lines(text, name)
-    return tidied(text if text.isascii() else _RAW_BYTE.sub(_as_mlir_escape, text))
-
-
-def _as_mlir_escape(byte: re.Match[str]) -> str:
-    """MLIR's strings are bytes: those that are not UTF-8 keep their value as `\\XX`."""
-    return f"\\{ord(byte[0]) - 0xDC00:02X}"
+    return tidied(text if text.isascii() else text.translate(_MLIR_ESCAPES))
 
 
 def _no_text(name: str, data: bytes, otherwise: str, line: int = 1) -> EqoptError:

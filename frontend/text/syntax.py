@@ -4,13 +4,14 @@ MLIR's own parser stays the judge of whatever is put together with these.
 """
 
 import re
+from collections.abc import Iterator
 
-STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+STRING = r'"(?<!\\")[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 COMMENT = r"//[^\n]*"
 IDENTIFIER = r"[A-Za-z_][\w$.]*"
 VALUE = r"%[\w$.-]+(?:#\d+)?"
 
-_BLANK = re.compile(rf"(?:\s+|{COMMENT})*")
+_BLANK = re.compile(rf"(?:\s+|{COMMENT})*+")
 _PUNCTUATION = re.compile(rf"{STRING}|{COMMENT}|->|[<>]=|[(\[{{<>}}\]),]")
 _STRING_OR_COMMENT = re.compile(rf"({STRING})|{COMMENT}")
 _OPENERS, _CLOSERS = frozenset("([{<"), frozenset(")]}>")
@@ -125,19 +126,17 @@ class Cursor:
         return entries
 
 
-def alias_definitions(text: str) -> list[tuple[str, str, int, int]]:
+def alias_definitions(text: str) -> Iterator[tuple[str, str, int, int]]:
     """Name, value, start and end of each `#name = ...` and `!name = ...` that starts a line."""
-    definitions: list[tuple[str, str, int, int]] = []
     if "#" not in text and "!" not in text:
-        return definitions
+        return
     for found in re.finditer(r"\n[ \t]*([#!][\w$.-]+)[ \t]*=([^\n]*)", "\n" + text):
         start, end = found.start(1) - 1, found.end() - 1
         value = found[2]
         if "/" in value or not value.rstrip().endswith((")", ">")) or _is_open(value):
             end = _end_of_alias(text, found.start(2) - 1)
             value = on_one_line(text[found.start(2) - 1 : end] + "\n")
-        definitions.append((found[1], value.strip(), start, end))
-    return definitions
+        yield found[1], value.strip(), start, end
 
 
 def _is_open(line: str) -> bool:

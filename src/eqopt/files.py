@@ -65,6 +65,19 @@ def _write_stdout(payload: bytes) -> None:
         raise
 
 
+@contextlib.contextmanager
+def stdout_kept_clean() -> Iterator[None]:
+    """Send to standard error even what a user's code prints through C or a child process."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # one of them is closed
+            stack.callback(os.close, kept := os.dup(1))
+            stack.callback(os.dup2, kept, 1)
+            os.dup2(2, 1)
+        if sys.__stdout__:
+            stack.callback(sys.__stdout__.flush)
+        yield
+
+
 def _write_file(path: str, produce: Stream, is_unedited: Callable[[], bool]) -> None:
     try:
         old = os.stat(path)

@@ -38,6 +38,13 @@ def test_what_it_prints_stays_out_of_the_output(program, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["nodes"]
 
 
+def test_nor_does_what_its_child_process_prints(program, tmp_path, capfd):
+    path = rule_file(tmp_path, "import os" + GUARDED.format("os.system('echo asked')"))
+    assert main([program, "--load-rules", str(path), "--rules", "mine"]) == 0
+    printed = capfd.readouterr()
+    assert printed.out == optimised(PROGRAM, rules="none").ir and "asked" in printed.err
+
+
 @pytest.mark.parametrize("flag, cause", [("--load-rules", "rule 'mine'"), ("--cost", "cost")])
 def test_an_exit_is_an_error(flag, cause, program, tmp_path, capsys):
     assert main([program, flag, str(rule_file(tmp_path, GUARDED.format("sys.exit()")))]) == 1

@@ -211,6 +211,8 @@ BEYOND = {
     "locations": chain("#l0 = loc(unknown)", '#l{} = loc("n"(#l{}))', DEEP),
     "doubling aliases": chain("#a0 = [1]", "#a{0} = [#a{1}, #a{1}]", 60),
     "affine sum": f"#m = affine_map<(i, j) -> (i{' + j mod 3' * 100_000})>",
+    "affine sum on many lines": "#m = affine_map<(i)[s] -> (i" + " floordiv s\n" * 100_000 + ")>",
+    "after a string that never ends": '"' + '\\"' * 100_000 + "\n" + "(" * DEEP,
     "affine negation": f"#m = affine_map<(i) -> ({'- ' * 100_000}i)>",
 }
 
