@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from eqopt import __version__
 from eqopt.commands import SUBCOMMANDS, table_of
 from eqopt.commands.progress import progress_line
-from eqopt.files import watch_for_edits, write_output
+from eqopt.files import stdout_kept_clean, watch_for_edits, write_output
 from eqopt.flags import add_option_flags, options_from
 
 if TYPE_CHECKING:
@@ -45,10 +45,12 @@ def main(argv: list[str]) -> int:
     from eqopt.egraph.terms.timing import Profile
     from eqopt.frontend.text.source import open_source
 
-    job, path = Job(options, streams=True), arguments.file or "-"
+    with stdout_kept_clean():
+        job, path = Job(options, streams=True), arguments.file or "-"
     is_unedited = watch_for_edits(arguments.file, arguments.output)
     source = open_source(path)
-    with progress_line(lambda: job.stage.status, shown=sys.stderr.isatty() and not options.tune):
+    shown = sys.stderr.isatty() and not options.tune
+    with stdout_kept_clean(), progress_line(lambda: job.stage.status, shown):
         result = job.run(source, "<stdin>" if path == "-" else path)
     for message in (*result.notes, *result.errors):
         print(message, file=sys.stderr)
