@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 from eqopt.egraph.language.edits import FUNCTION, edit
 from eqopt.egraph.terms.ssa import Block, Effect, Operation, Value
 from eqopt.egraph.terms.types import I1
+from eqopt.rules.control.trips import COUNTED
 from eqopt.rules.control.walking import (
     as_value,
     blocks_of,
     brought_out,
     feeds_affine_op,
     forward,
+    holders_of,
     identity_of,
     inline,
     is_constant,
@@ -253,7 +255,7 @@ def region_inlined(op: Operation) -> bool:
         return False
     if region[0].terminator.name not in ("scf.yield", "memref.alloca_scope.return"):
         return False
-    if op.name == "memref.alloca_scope" and op.effect & (Effect.ALLOCATE | Effect.OTHER):
+    if op.name == "memref.alloca_scope" and _frees_stack(op):
         parent = op.parent
         ends_scope = (
             parent and parent.name in ("func.func", op.name) and len(parent.regions[0]) == 1
@@ -261,3 +263,20 @@ def region_inlined(op: Operation) -> bool:
         if not (ends_scope and steps_of(op.block)[-1] is op):
             return False
     return inline(op, region)
+
+
+def _frees_stack(scope: Operation) -> bool:
+    """A loop is to free its own stack, but lowerings do not. That matters if the scope repeats."""
+    repeats = any(
+        holder.name in (*_FREEING, "scf.while") or len(blocks_of(holder)) > len(holder.regions)
+        for holder in holders_of(scope)
+    )
+    pending = scope.body.ops
+    for op in pending:
+        if op.name in (scope.name, "memref.alloc") or (op.name in _FREEING and not repeats):
+            continue
+        if op.regions and op.name.startswith(("affine.", "scf.")):
+            pending += [inner for block in blocks_of(op) for inner in block.ops]
+        elif op.effect & (Effect.ALLOCATE | Effect.OTHER):
+            return True
+    return False

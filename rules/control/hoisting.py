@@ -6,7 +6,7 @@ from eqopt.dialects.affine.maps import AffineMap, Compound
 from eqopt.egraph.language.edits import edit
 from eqopt.egraph.terms.ssa import Block, Effect, Operation, Value
 from eqopt.rules.control.trips import COUNTED, trips_of
-from eqopt.rules.control.walking import blocks_of, is_constant, is_inside, within
+from eqopt.rules.control.walking import blocks_of, is_constant, reads_of, within
 
 _DIVISIONS = ("div", "ceildiv", "floordiv", "rem")
 _ARITHMETIC = ("arith", "complex", "index", "math")
@@ -33,15 +33,17 @@ def invariant_hoisted(loop: Operation) -> int:
 
 
 def _hoist(loop: Operation, block: Block, is_reached: bool) -> int:
-    reads: dict[Operation, list[Value]] = {}
+    reads: dict[Operation, set[Value]] = {}
     room: dict[Operation, int] = {}
+
+    def is_fixed(value: Value) -> bool:
+        return value.op in reads or value.block != block
+
     for op in block.ops[:-1]:
-        inside = list(within(*blocks_of(op)))
-        used = [v for inner in inside for v in inner.operands if not is_inside(v, op)] + op.operands
-        is_fixed = all(value.op in reads or value.block != block for value in used)
-        if is_fixed and op.results and _may_move([op, *inside], loop, is_reached):
-            reads[op] = used
-            room[op] = sum(room[v.op] if v.op in room else _bytes_held(v) for v in set(used))
+        is_free = op.results and _may_move(op, loop, is_reached)
+        if is_free and all(map(is_fixed, reads_of(op))) and _is_safe(op, is_reached):
+            reads[op] = used = set(reads_of(op))
+            room[op] = sum(room[v.op] if v.op in room else _bytes_held(v) for v in used)
         is_reached = is_reached and Effect.OTHER not in op.effect
 
     moving = set()
@@ -80,13 +82,15 @@ def _is_written(tensor: Value) -> bool:
     return False
 
 
-def _may_move(ops: list[Operation], loop: Operation, is_reached: bool) -> bool:
-    effect = ops[0].effect
-    if any(op.name in _DRAWS for op in ops) or ops[0].name == "linalg.index":
-        return False
-    if effect is Effect.READ:
+def _may_move(op: Operation, loop: Operation, is_reached: bool) -> bool:
+    if op.effect is Effect.READ:
         return is_reached and not loop.effect & Effect.CHANGE
-    return effect is Effect.NONE and (is_reached or all(map(_is_total, ops)))
+    return op.effect is Effect.NONE and op.name != "linalg.index"
+
+
+def _is_safe(op: Operation, is_reached: bool) -> bool:
+    ops = [op, *within(*blocks_of(op))]
+    return not any(one.name in _DRAWS for one in ops) and (is_reached or all(map(_is_total, ops)))
 
 
 def _is_total(op: Operation) -> bool:

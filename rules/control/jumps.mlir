@@ -65,3 +65,25 @@ func.func @f(%c: i1, %x: i32, %m: memref<i32>) -> i32 {
   }
   return %r : i32
 }
+// -----
+// fires: constant_branch
+func.func @f(%k: i2, %x: i32, %y: i32) -> i32 {
+  cf.switch %k : i2, [default: ^other, 1: ^one]
+^one:
+  cf.switch %k : i2, [default: ^out(%x : i32), 0: ^out(%x : i32), 1: ^out(%y : i32)]
+^other:
+  cf.switch %k : i2, [default: ^out(%x : i32), 1: ^out(%y : i32)]
+^out(%r: i32):
+  return %r : i32
+}
+// -----
+// stays: constant_branch
+func.func @f(%k: i2, %x: i32, %y: i32) -> i32 {
+  cf.switch %k : i2, [default: ^other, 1: ^some, 0: ^some]
+^some:
+  cf.switch %k : i2, [default: ^out(%x : i32), 1: ^out(%y : i32)]
+^other:
+  cf.switch %k : i2, [default: ^out(%x : i32), -1: ^out(%y : i32)]
+^out(%r: i32):
+  return %r : i32
+}

@@ -58,16 +58,37 @@ def _block_in(holder: Operation, op: Operation) -> Block:
 def _case_taken(end: Operation, number: int) -> int | None:
     if end.name == "cf.cond_br":
         return 0 if number else 1
-    literal = end.attrs["case_values"]
-    cases = [] if literal is None or literal.data is None else literal.array.tolist()
+    cases = _cases(end)
     return cases.index(number) + 1 if number in cases else 0 if cases else None
+
+
+def _cases(switch: Operation) -> list[int]:
+    literal = switch.attrs["case_values"]
+    return [] if literal is None or literal.data is None else literal.array.tolist()
+
+
+def _still_open(end: Operation, edges: list[_Edge]) -> list[_Edge]:
+    """The ways that remain to a switch, if only a switch on the same value leads to it."""
+    entries = set(end.block.predecessors) if edges and end.name == "cf.switch" else set()
+    earlier = entries.pop().terminator if len(entries) == 1 else end
+    if earlier is end or earlier.name != end.name or earlier.operands[0] != end.operands[0]:
+        return edges
+    default, *targets = earlier.successors
+    leads_here = {n: target == end.block for n, target in zip(_cases(earlier), targets)}
+    ways = dict(zip(_cases(end), edges[1:]))
+    if (len(leads_here), len(ways)) != (len(targets), len(edges) - 1):
+        return edges
+    if default == end.block:
+        return [edges[0], *(edge for n, edge in ways.items() if leads_here.get(n, True))]
+    return [ways.get(n, edges[0]) for n, is_here in leads_here.items() if is_here]
 
 
 @edit("cf.cond_br", "cf.switch")
 def constant_branch(end: Operation) -> bool:
     """A branch goes one way if its condition is known, or if its ways that are defined agree."""
     edges = _edges(end)
-    ways = [edge for edge in edges if edge.target.ops[0].name != "ub.unreachable"] or edges[:1]
+    ways = [e for e in _still_open(end, edges) if e.target.ops[0].name != "ub.unreachable"]
+    ways = ways or edges[:1]
     if ways and ways.count(ways[0]) == len(ways):
         return _jump(end, ways[0])
     number = end.operands[0].integer

@@ -19,6 +19,7 @@ class Axis(NamedTuple):
     upper: Extent
     step: Extent
     is_unsigned: bool = False
+    may_wrap: bool = True  # only of `scf.for` does MLIR say that a wrapping counter is undefined
 
     @property
     def trips(self) -> int | None:
@@ -26,6 +27,8 @@ class Axis(NamedTuple):
         width = self.counter.type.width
         if lower == upper:
             return 0
+        if lower == 0 and upper == step and isinstance(step, Value) and not self.may_wrap:
+            return 1  # a step must be positive
         if not (isinstance(lower, int) and isinstance(upper, int)):
             return self._trips_by_distance()
         if self.is_unsigned:
@@ -48,8 +51,8 @@ class Axis(NamedTuple):
             if start == self.lower and (distance := addend.integer) is not None:
                 if distance <= 0:
                     return None if distance and self.is_unsigned else 0
-                if isinstance(step, int) and step > 0 and distance % step == 0:
-                    return distance // step
+                if isinstance(step, int) and step > 0 and not (self.may_wrap and distance % step):
+                    return -(-distance // step)
         return None
 
 
@@ -60,7 +63,7 @@ def axes_of(op: Operation) -> list[Axis]:
         return list(map(Axis, op.body.arguments, *bounds))
     runs = op.groups if op.name == "scf.parallel" else [[value] for value in op.operands]
     rows = zip(op.body.arguments, runs[0], runs[1], runs[2])
-    return [Axis(*row, op.attrs["unsignedCmp"]) for row in rows]
+    return [Axis(*row, op.attrs["unsignedCmp"], op.name != "scf.for") for row in rows]
 
 
 def trips_of(op: Operation) -> int | None:

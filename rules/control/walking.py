@@ -68,25 +68,32 @@ def within(*blocks: Block) -> Iterator[Operation]:
         stack += [inner for block in blocks_of(op) for inner in block.ops][::-1]
 
 
+def reads_of(op: Operation) -> Iterator[Value]:
+    """The values from outside that it, or an op inside it, uses."""
+    yield from op.operands
+    own = set(blocks_of(op))
+    for inner in within(*blocks_of(op)):
+        own.update(blocks_of(inner))
+        yield from (value for value in inner.operands if value.block not in own)
+
+
+def holders_of(op: Operation) -> Iterator[Operation]:
+    """The ops around it, from the nearest to the function."""
+    while (parent := op.parent) is not None:
+        yield (op := parent)
+
+
 def blocks_of(op: Operation) -> list[Block]:
     return [block for region in op.regions for block in region]
 
 
-def is_inside(value: Value, op: Operation) -> bool:
-    """Whether the value is defined in the op's regions, at any depth."""
-    holder: Operation | None = value.block.parent
-    while holder is not None and holder is not op:
-        holder = holder.parent
-    return holder is op
-
-
 def is_outer(value: Value, op: Operation) -> bool:
-    """Whether `brought_out` can give the value before the op."""
-    return literal_of(value) is not None or not is_inside(value, op)
+    """Whether `brought_out` can give it before the op, for a value that the op's own blocks see."""
+    return value.block.parent is not op or literal_of(value) is not None
 
 
 def brought_out(value: Value, op: Operation) -> Value:
-    if value.op is not None and is_inside(value, op):
+    if value.op is not None and value.block.parent is op:
         value.op.move_before(op)
     return value
 
