@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from eqopt.dialects.affine.maps import AffineMap
 from eqopt.egraph.terms.types import Type, scalar
 
 Numbers = tuple[int | None, ...]
@@ -99,18 +100,27 @@ def shape_of(type_: Type) -> Numbers | None:
 def layout_of(type_: Type) -> MemRef | None:
     """None unless the type is a ranked memref with strides."""
     match = _SPELLING.fullmatch(type_.text)
-    if match is None or '"' in type_.text:
+    if match is None:
         return None
     sizes = _numbers(match[1].split("x"))
     element, *rest = _split(match[2])
-    strided = _STRIDED.fullmatch(rest[0]) if rest else None
-    space = rest[bool(strided) :]
-    if space and not re.match(r"\d|#(gpu|spirv|nvvm|amdgpu|hal|llvm)\.", space[0]):
+    placement = _placement(rest[0]) if rest else None
+    space = rest[bool(placement) :]
+    if space and not re.match(r'[\d"{]|#(gpu|spirv|nvvm|amdgpu|hal|llvm)\.', space[0]):
         return None  # it may be a layout
     memref = MemRef((), (), 0, element, "".join(f", {part}" for part in space))
-    if strided is None:
-        return memref.packed(sizes)
-    return memref.strided(sizes, _numbers(strided[1].split(", ")), *_numbers([strided[2] or "0"]))
+    return memref.strided(sizes, *placement) if placement else memref.packed(sizes)
+
+
+def _placement(layout: str) -> tuple[Numbers, int | None] | None:
+    """Strides and offset, if it is spelled with them or as a linear map without symbols."""
+    if strided := _STRIDED.fullmatch(layout):
+        return _numbers(strided[1].split(", ")), _numbers([strided[2] or "0"])[0]
+    map_ = AffineMap.parse(layout) if layout.startswith("affine_map<") else None
+    if map_ is None or map_.symbols or len(map_.results) != 1 or map_.steps > 1:
+        return None
+    factors = dict(map_.results[0].terms)
+    return tuple(factors.get(name, 0) for name in map_.variables), map_.results[0].constant
 
 
 def forgets(source: Type, target: Type) -> bool:
@@ -128,7 +138,7 @@ def forgets(source: Type, target: Type) -> bool:
 def _split(text: str) -> list[str]:
     """At the commas outside all brackets."""
     parts, depth = [""], 0
-    for token in re.findall(r"->|, |.", text, re.DOTALL):
+    for token in re.findall(r'"[^"]*"|->|, |.', text, re.DOTALL):
         depth += (token in ("<", "(", "[", "{")) - (token in (">", ")", "]", "}"))
         if token == ", " and not depth:
             parts.append("")

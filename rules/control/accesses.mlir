@@ -28,3 +28,11 @@ func.func @f(%m: memref<?xi32>, %x: i32) -> i32 {
   memref.copy %scratch, %state : memref<4xi32> to memref<4xi32>
   return %a : i32
 }
+// -----
+// fires: access_of_cast
+func.func @f(%m: memref<?xi32>, %i: index) -> i32 {
+  %tight = memref.cast %m : memref<?xi32> to memref<2xi32>
+  %a = memref.load %tight[%i] : memref<2xi32>
+  affine.store %a, %tight[0] : memref<2xi32>
+  return %a : i32
+}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqopt.dialects.memref import forgets, layout_of
+from eqopt.dialects.memref import forgets, layout_of, shape_of
 from eqopt.egraph.language.edits import edit
 from eqopt.egraph.terms.ssa import Operation, Value
 from eqopt.egraph.terms.types import Unfit
@@ -10,26 +10,19 @@ from eqopt.egraph.terms.values import Literal, Undefined
 from eqopt.rules.control.masks import VECTOR_ACCESSES, holds_lanes, unmasked
 from eqopt.rules.control.walking import made_by, replace, set_if_valid
 
-VIEWS = tuple(
-    f"memref.{name}"
-    for name in [
-        "cast",
-        "collapse_shape",
-        "expand_shape",
-        "reinterpret_cast",
-        "subview",
-        "transpose",
-        "view",
-    ]
+VIEWS = (
+    *("memref.cast", "memref.collapse_shape", "memref.expand_shape", "memref.reinterpret_cast"),
+    *("memref.subview", "memref.transpose", "memref.view"),
+)
+_ELEMENTARY = (
+    *("memref.atomic_rmw", "memref.dealloc", "memref.load", "memref.prefetch", "memref.store"),
+    *("affine.load", "affine.prefetch", "affine.store"),
 )
 SEEING_PAST_CASTS = (
-    *(
-        f"memref.{name}"
-        for name in ["atomic_rmw", "copy", "dealloc", "dim", "load", "prefetch", "rank", "store"]
-    ),
-    *(f"affine.{name}" for name in ["load", "prefetch", "store", "vector_load", "vector_store"]),
-    *(f"{dialect}.dma_{end}" for dialect in ("affine", "memref") for end in ("start", "wait")),
-    *("memref.extract_aligned_pointer_as_index", "memref.view", *VECTOR_ACCESSES),
+    *(*_ELEMENTARY, *VECTOR_ACCESSES, "affine.vector_load", "affine.vector_store"),
+    *("affine.dma_start", "affine.dma_wait", "memref.dma_start", "memref.dma_wait"),
+    *("memref.copy", "memref.dim", "memref.rank", "memref.view"),
+    "memref.extract_aligned_pointer_as_index",
 )
 _STORES = ("memref.store", "affine.store", "affine.vector_store", "vector.store")
 
@@ -45,9 +38,19 @@ def access_of_cast(op: Operation) -> int:
         if cast is None or (op.name in _STORES and position == 0):
             continue
         source = cast.operands[0]
-        if forgets(source.type, operand.type) and _takes(op, source):
+        if (forgets(source.type, operand.type) and _takes(op, source)) or _tells_in_vain(cast):
             count += set_if_valid(op, position, source)
     return count
+
+
+def _tells_in_vain(cast: Operation) -> bool:
+    """Whether only single elements are accessed through it, and in no loop that it could speed."""
+    return shape_of(cast.operands[0].type) is not None and all(
+        user.name in _ELEMENTARY
+        and user.block == cast.block
+        and (position or user.name not in _STORES)
+        for user, position in cast.result.uses
+    )
 
 
 def _takes(op: Operation, memref: Value) -> bool:

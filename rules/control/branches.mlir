@@ -245,3 +245,16 @@ func.func @f(%x: tensor<2xf32>, %which: tensor<i32>) -> tensor<2xf32> {
   }) : (tensor<i32>) -> tensor<2xf32>
   return %b : tensor<2xf32>
 }
+// -----
+// fires: region_inlined
+func.func @f(%x: i32, %m: memref<i32>) -> i32 {
+  memref.alloca_scope {
+    affine.for %i = 0 to 4 {
+      %stack = memref.alloca() : memref<i32>
+      memref.store %x, %stack[] : memref<i32>
+      memref.copy %stack, %m : memref<i32> to memref<i32>
+    }
+  }
+  %r = memref.load %m[] : memref<i32>
+  return %r : i32
+}

@@ -31,6 +31,7 @@ from eqopt.rules.control.walking import (
     within,
 )
 
+_FREEING = (*COUNTED, "affine.parallel")
 _JOINED = ("scf.if", "stablehlo.if", "stablehlo.case")
 
 

@@ -87,6 +87,7 @@ func.func @f(%n: index, %m: memref<4x4xindex>) {
 }
 // -----
 // stays: loop_of_no_trips loop_of_one_trip axis_of_one_trip static_bounds nested_parallel
+// stays: insertion_of_cast
 func.func @f(%n: index, %m: memref<4x4xindex>) {
   %c1 = arith.constant 1 : index
   %low = arith.constant 9223372036854775806 : index
@@ -175,4 +176,33 @@ func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
     stablehlo.return %next, %z : tensor<i8>, tensor<2xf32>
   }
   return %r#1 : tensor<2xf32>
+}
+// -----
+// fires: insertion_of_cast
+func.func @f(%t: tensor<3x4xi32>, %u: tensor<2xi32>, %n: index) -> tensor<3x4xi32> {
+  %loose = tensor.cast %u : tensor<2xi32> to tensor<?xi32>
+  %two = arith.constant 2 : index
+  %r = scf.forall (%i) in (3) shared_outs(%o = %t) -> tensor<3x4xi32> {
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %loose into %o[%i, 1] [1, %two] [1, 1] : tensor<?xi32> into tensor<3x4xi32>
+    }
+  }
+  return %r : tensor<3x4xi32>
+}
+// -----
+// fires: loop_of_one_trip
+func.func @f(%x: i8, %from: i8, %step: i8) -> (i8, i8) {
+  %zero = arith.constant 0 : i8
+  %two = arith.constant 2 : i8
+  %three = arith.constant 3 : i8
+  %to = arith.addi %from, %two overflow<nsw> : i8
+  %a = scf.for %i = %from to %to step %three iter_args(%v = %x) -> i8 : i8 {
+    %s = arith.addi %v, %i : i8
+    scf.yield %s : i8
+  }
+  %b = scf.for %i = %zero to %step step %step iter_args(%v = %x) -> i8 : i8 {
+    %s = arith.muli %v, %v : i8
+    scf.yield %s : i8
+  }
+  return %a, %b : i8, i8
 }

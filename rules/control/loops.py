@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from eqopt.dialects.affine.digits import filled
 from eqopt.egraph.language.edits import edit
 from eqopt.egraph.terms.ssa import Effect, Operation, Value
-from eqopt.egraph.terms.types import INDEX
+from eqopt.egraph.terms.types import DYNAMIC, INDEX, erases
 from eqopt.rules.control.trips import COUNTED, FORALL_BOUNDS, Axis, axes_of, inits_of, trips_of
 from eqopt.rules.control.walking import (
     as_value,
@@ -15,9 +16,11 @@ from eqopt.rules.control.walking import (
     inline,
     is_outer,
     is_placed,
+    made_by,
     number_in,
     parted,
     replace,
+    replace_if_valid,
     splice,
     steps_of,
     types_of,
@@ -123,6 +126,26 @@ def static_bounds(op: Operation) -> bool:
     if any(isinstance(axis.step, int) and axis.step <= 0 for axis in axes):
         return False
     return replace(op, with_axes(op, axes, inits_of(op)).results)
+
+
+@edit("scf.forall")
+def insertion_of_cast(forall: Operation) -> int:
+    """A slice that is inserted needs no cast that forgets its sizes: those go into the op."""
+    return sum(map(_insert_uncast, insertions_of(forall) or ()))
+
+
+def _insert_uncast(op: Operation) -> bool:
+    (loose,), target, offsets, given, strides = op.groups
+    cast = made_by(loose, "tensor.cast")
+    tight = loose if cast is None else cast.operands[0]
+    if tight.type is loose.type or not (tight.type.is_plain and erases(tight.type, loose.type)):
+        return False
+    # A slice drops only axes of a static size, so its unknown sizes are those that are given.
+    told = [size for size, was in zip(tight.type.dims, loose.type.dims) if was == DYNAMIC]
+    sizes = [value if size == DYNAMIC else size for value, size in zip(given, told)]
+    numbers, dynamic = parted(filled(op.attrs["static_sizes"], sizes))
+    operands = [[tight], target, offsets, dynamic, strides]
+    return replace_if_valid(op, op.insert(op.name, operands, like=op, static_sizes=numbers))
 
 
 @edit("scf.parallel")

@@ -56,3 +56,13 @@ func.func @f(%m: memref<?xi8>, %square: memref<2x2xi8, strided<[1, 1]>>, %i: ind
   %turned = memref.transpose %square (i, j) -> (j, i) : memref<2x2xi8, strided<[1, 1]>> to memref<2x2xi8, strided<[1, 1]>>
   return %b, %turned : !part, memref<2x2xi8, strided<[1, 1]>>
 }
+// -----
+!back = memref<?xi8, strided<[?], offset: ?>>
+// fires: static_view
+func.func @f(%m: memref<6xi8>, %i: index) -> i8 {
+  %c5 = arith.constant 5 : index
+  %step = arith.constant -1 : index
+  %back = memref.reinterpret_cast %m to offset: [%c5], sizes: [%c5], strides: [%step] : memref<6xi8> to !back
+  %r = memref.load %back[%i] : !back
+  return %r : i8
+}

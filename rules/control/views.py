@@ -241,7 +241,7 @@ def static_view(op: Operation) -> bool:
     layout = layout_of(source.type)
     if op.name == "memref.reinterpret_cast":
         offsets, sizes, strides = parts = _slice_of(op)
-        if any(isinstance(n, int) and n < 0 for run in parts for n in run) or 0 in strides:
+        if any(isinstance(n, int) and n < 0 for n in offsets + sizes) or 0 in strides:
             return False
         layout = result.strided(numbers_of(sizes), numbers_of(strides), *numbers_of(offsets))
         return _become_slice(op, source, parts, layout, spare)
@@ -273,10 +273,12 @@ def become_expansion(
 def _with_static_sizes(op: Operation, result: MemRef, given: list[Value]) -> bool:
     rest = iter(given)
     sizes = [known(next(rest)) if size is None else size for size in result.sizes]
-    if not result.is_packed or any(isinstance(size, int) and size < 0 for size in sizes):
+    if result.type is not op.result.type or any(isinstance(n, int) and n < 0 for n in sizes):
         return False
-    layout, dynamic = result.packed(numbers_of(sizes)), parted(sizes)[1]
-    if any((stride or 0) >= 2**63 for stride in layout.strides):
+    known_sizes, dynamic = numbers_of(sizes), parted(sizes)[1]
+    layout = result.strided(known_sizes, result.strides, result.offset)
+    layout = result.packed(known_sizes) if result.is_packed else layout
+    if known_sizes == result.sizes or any((stride or 0) >= 2**63 for stride in layout.strides):
         return False
-    operands = [*op.operands[:2], *dynamic] if op.name == "memref.view" else [dynamic, []]
+    operands = [*op.operands[:2], *dynamic] if op.name == "memref.view" else [dynamic, list(rest)]
     return become(op, layout, op.name, operands, False)

@@ -114,17 +114,6 @@ func.func @one_trip_as_long_as_the_step(%n: index, %s: index) {
   return
 }
 // -----
-func.func @one_trip_of_a_large_step(%x: i8) -> i8 {
-  %l = arith.constant 100 : i8
-  %u = arith.constant 120 : i8
-  %s = arith.constant 50 : i8
-  %r = scf.for %i = %l to %u step %s iter_args(%a = %x) -> i8 : i8 {
-    %b = arith.muli %a, %i : i8
-    scf.yield %b : i8
-  }
-  return %r : i8
-}
-// -----
 func.func @cast_round_a_loop(%t: tensor<4xf32>, %n: index) -> tensor<4xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -332,7 +321,6 @@ func.func @maps_into_a_transfer(%x: index, %a: memref<64xf32>, %b: memref<64xf32
   %c8 = arith.constant 8 : index
   %loose = memref.cast %a : memref<64xf32> to memref<?xf32>
   affine.dma_start %loose[%x], %b[%x], %tag[0], %c8 : memref<?xf32>, memref<64xf32, 1>, memref<1xi32>
-  affine.dma_wait %tag[0], %c8 : memref<1xi32>
   return
 }
 // -----
@@ -413,16 +401,6 @@ func.func @size_of_a_reshape(%m: memref<*xf32>, %shape: memref<?xi16>) -> index 
   return %n : index
 }
 // -----
-func.func @size_of_a_reshape_in_a_branch(%m: memref<*xf32>, %shape: memref<?xindex>, %p: i1) {
-  %c2 = arith.constant 2 : index
-  %r = memref.reshape %m(%shape) : (memref<*xf32>, memref<?xindex>) -> memref<*xf32>
-  scf.if %p {
-    %n = memref.dim %r, %c2 : memref<*xf32>
-    "some.use"(%n) : (index) -> ()
-  }
-  return
-}
-// -----
 func.func @copies(%a: memref<?xi8>, %b: memref<*xi8>, %none: memref<0xi8>) {
   %x = memref.cast %a : memref<?xi8> to memref<?xi8, strided<[?], offset: ?>>
   %y = memref.cast %b : memref<*xi8> to memref<?xi8, strided<[?], offset: ?>>
@@ -452,17 +430,6 @@ func.func @stack_that_an_inner_loop_frees() {
     }
   }
   "some.effect"() : () -> ()
-  return
-}
-// -----
-func.func @stack_scope_that_ends_a_trip(%n: index) {
-  %c1 = arith.constant 1 : index
-  scf.for %i = %c1 to %n step %c1 {
-    memref.alloca_scope {
-      %a = memref.alloca(%i) : memref<?xi8>
-      "some.use"(%a) : (memref<?xi8>) -> ()
-    }
-  }
   return
 }
 // -----
