@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from eqopt.egraph.terms.types import Unfit
+from eqopt.egraph.terms.types import INDEX, Unfit
 from eqopt.egraph.terms.values import Undefined
 
 _DIVISIONS = {
@@ -14,6 +14,10 @@ _DIVISIONS = {
     "ceildiv": lambda a, b: -(-a // b),
     "mod": lambda a, b: a % b,
 }
+
+
+def is_index(number: int) -> bool:
+    return abs(number) < 1 << INDEX.width - 1
 
 
 @dataclass(frozen=True)
@@ -133,9 +137,9 @@ class AffineMap:
 
     @property
     def can_be_spelled(self) -> bool:
-        """MLIR's parser takes no -2**63, and multiplies or divides only by symbols."""
+        """Its numbers must fit an index, and MLIR multiplies or divides only by symbols."""
         affine = all(isinstance(atom, str) or atom.is_affine for atom in self.atoms)
-        return affine and all(int(digits) < 2**63 for digits in re.findall(r"\d+", repr(self)))
+        return affine and all(map(is_index, map(int, re.findall(r"\d+", repr(self)))))
 
     def __call__(self, operands: Iterable[int]) -> list[int]:
         values = dict(zip(self.variables, map(Sum, operands)))

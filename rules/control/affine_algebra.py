@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from eqopt.dialects.affine.maps import Compound, Sum
+from eqopt.dialects.affine.maps import Compound, Sum, is_index
 
 Term = tuple[str | Compound, int]
 
@@ -128,7 +128,7 @@ def _divided(total: Sum, operator: str, by: int, spans: Spans) -> Sum:
     for inner, _ in total.terms if operator != "mod" else ():
         if isinstance(inner, Compound) and inner.operator == operator and total == Sum.of(inner):
             both = 0 if inner.right.terms else inner.right.constant * by
-            if 0 < both < 2**63:
+            if both > 0 and is_index(both):
                 return inner.left.combined(operator, Sum(both))
     return total.combined(operator, Sum(by))
 

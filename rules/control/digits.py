@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eqopt.dialects import affine, arith
 from eqopt.dialects.affine.digits import GIVEN, digit_count, filled
-from eqopt.dialects.affine.maps import AffineMap, Sum
+from eqopt.dialects.affine.maps import AffineMap, Sum, is_index
 from eqopt.egraph.terms.nodes import make
 from eqopt.egraph.terms.ops import RESULT
 from eqopt.egraph.terms.types import results_of
@@ -53,7 +53,7 @@ def _product(extents: Sequence[Extent]) -> Extent:
         return None
     given, static = _spelled(extents)
     total = Sum(math.prod(n for n in static if n != GIVEN))
-    if total.constant >= 2**63:
+    if not is_index(total.constant):
         raise Unfit("the basis overflows")
     if not given or (len(given), total.constant) == (1, 1):
         return given[0] if given else total.constant

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from eqopt.dialects.affine.maps import AffineMap, Sum
+from eqopt.dialects.affine.maps import AffineMap, Sum, is_index
 from eqopt.egraph.terms.ssa import Operation, Value
 from eqopt.rules.control.walking import Extent, extents, known, made_by
 
@@ -89,6 +89,8 @@ def _affine_trips(op: Operation) -> int | None:
         return [result.substituted(dict(zip(map_.variables, values))) for result in map_.results]
 
     lower, upper = map(bounds, (op.attrs["lowerBoundMap"], op.attrs["upperBoundMap"]), op.groups)
+    if not all(is_index(bound.constant) for bound in (*lower, *upper, Sum(op.attrs["step"]))):
+        return None
     distances = [stop - start for start in lower for stop in upper]
     least = min([distance.constant for distance in distances if not distance.terms], default=1)
     if least <= 0:

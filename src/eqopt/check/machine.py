@@ -110,7 +110,7 @@ class Machine:
                 raise Unsupported("no meaning is known")
             if not last.successors:
                 return operands
-            block, arguments = _branch(last, operands)
+            block, arguments = _branch(self.program, last, operands)
 
     def execute(self, step: Step, frame: Frame) -> None:
         self.count(step)
@@ -224,7 +224,7 @@ def numbers(held: Any) -> Any:
     return held
 
 
-def _branch(step: Step, operands: list[Any]) -> tuple[Block, list[Any]]:
+def _branch(program: Program, step: Step, operands: list[Any]) -> tuple[Block, list[Any]]:
     if step.name == "cf.br":
         return step.successors[0], operands
     flag, *passed = operands
@@ -232,7 +232,9 @@ def _branch(step: Step, operands: list[Any]) -> tuple[Block, list[Any]]:
         taken = 0 if is_true(flag) else 1
     else:
         width = step.operands[0].type.width
-        cases = [int(case) % 2**width for case in step.attributes.get("case_values", ())]
+        given = step.attributes.get("case_values")
+        values = [] if given is None else program.converter.literals.read(given).array.tolist()
+        cases = [int(case) % 2**width for case in values]
         number = flag.index() % 2**width
         taken = cases.index(number) + 1 if number in cases else 0
     start = sum(len(block.arguments) for block in step.successors[:taken])

@@ -50,3 +50,12 @@ def test_a_rebuilt_op_stays_disjoint_and_keeps_its_location():
     )
     text = optimised(function("%x: index, %y: index", body, "index"), mlir_print_debuginfo=True).ir
     assert "disjoint [%arg0, %arg1] by (7)" in text and '"here"' in text
+
+
+def test_a_composed_map_holds_no_number_wider_than_an_index():
+    body = """%q = affine.apply affine_map<(d) -> (d floordiv 65536)>(%i)
+    %r = affine.apply affine_map<(d) -> (d floordiv 65536)>(%q)"""
+    text = function("%i: index", body, "index")
+    narrow = f"module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}} {{ {text} }}"
+    assert "4294967296" in optimised(text).ir
+    assert "4294967296" not in optimised(narrow).ir

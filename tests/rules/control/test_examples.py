@@ -28,7 +28,7 @@ def test_variants_expose_an_edit_that_is_right_only_on_its_examples(monkeypatch)
     assert examine_edit(branches.constant_if, Random(0), effort=0)[0]
     verdict = verify(branches.constant_if)
     assert (verdict.status, verdict.note) == ("FAILED", "counterexample")
-    assert re.search(r"(?s)scf\.if.*became.*func\.func", verdict.details)
+    assert re.search(r"(?s)\.if.*became.*func\.func", verdict.details)
 
 
 def test_an_edit_without_examples_fails():

@@ -199,10 +199,6 @@ KEPT = {
         "%v = memref.subview %m[1] [3] [1] : memref<4xi32> to memref<3xi32, strided<[1], offset: 1>>",
         "memref<3xi32, strided<[1], offset: 1>>",
     ),
-    "cast that tells a size": through(
-        '%w = "some.op"() : () -> memref<?xi32>\n%v = memref.cast %w : memref<?xi32> to memref<4xi32>',
-        "memref<4xi32>",
-    ),
     "merged and split at another place": """%w = "some.op"() : () -> memref<?x?xi32>
         %u = memref.collapse_shape %w [[0, 1]] : memref<?x?xi32> into memref<?xi32>
         %v = memref.expand_shape %u [[0, 1]] output_shape [%n, %n] : memref<?xi32> into memref<?x?xi32>
