@@ -17,6 +17,8 @@ _VERSION_SYMPTOM = re.compile(
 _MISSING_SYMBOL = re.compile(r"does not reference a valid|reference to undefined function")
 _TYPOGRAPHY = {"QUOTATION": '"', "ARROW": "->", "DASH": "-", "MINUS": "-", "MULTIPLICATION": "x"}
 _OP_NAME = re.compile(r'(?<![\w.#!@%$])([a-z_]\w*\.[a-z_][\w.]*)(?![\w.]*"?\s*=)')
+_SIGN_OF_MLIR = re.compile(r'%[\w$.]+\s*[=:]|@[\w"]|\bmodule\b|\w\.\w+"\(|[#!]\w+ = |//')
+_HEAD = 1 << 16
 _GENERIC_FORM = (
     "print it with the mlir-opt that wrote it and --mlir-print-op-generic, "
     "or choose that version's Python package with --mlir-package"
@@ -46,10 +48,16 @@ def advise(message: str, text: str) -> str:
             "this MLIR lacks the dialect: give its ops in the generic form with "
             "--allow-unregistered-dialect, or choose your own MLIR with --mlir-package"
         )
+    elif "undeclared SSA" in first and "// -----// IR Dump" in text[:_HEAD]:
+        advice = "if this is a dump of one op, dump with --mlir-print-ir-module-scope"
+    elif not _SIGN_OF_MLIR.search(text, 0, _HEAD):
+        advice = "this does not look like MLIR"
     elif _is_cut_short(text):
         advice = "a bracket is never closed; is the file cut short?"
     elif re.search(r"(?<!\.)(\.\.\.|\u2026)(?![.)])", re.sub(syntax.STRING, "", line)):
         advice = "a part of the line is left out, as '...'"
+    elif "is unknown (tried" in first:
+        advice = "an op's name starts with its dialect, as in func.func and arith.addi"
     elif _VERSION_SYMPTOM.search(first) and (op := _op_name(first, line)):
         advice = (
             f"unless '{op}' is mistyped here, the file seems to come from another MLIR version: "
@@ -86,5 +94,5 @@ def _op_name(message: str, line: str) -> str | None:
 
 
 def _is_cut_short(text: str) -> bool:
-    braces = re.finditer(f"{syntax.STRING}|{syntax.COMMENT}|({{)|(}})", text)
+    braces = re.finditer(f"{syntax.STRING}|{syntax.COMMENT}|([{{(])|([}})])", text)
     return sum(bool(brace[1]) - bool(brace[2]) for brace in braces) > 0

@@ -14,10 +14,17 @@ _BINARIES = {
     rb"\x00\x05\x16\x07": "the '._' file in which macOS keeps another file's metadata",
     rb"(?s:.{4})TFL3": "a TFLite model; import it to TOSA or StableHLO first",
     rb"\x7fELF": "compiled code",
+    rb"\x93NUMPY|\x80[\x02-\x05]": "a saved numpy array or a pickle",
+    rb"(\xff\xfe|\xef\xbb\xbf)?M\0?L(?s:.{1,4})R": (
+        "bytecode that was saved as text, as by PowerShell's '>'; write it with -o"
+    ),
 }
 _TEXTS = {
     r"\Aversion https://git-lfs": "this is a Git LFS pointer; 'git lfs pull' fetches the file",
-    r"(?m)^(HloModule |ENTRY \S+ )": (
+    r"\A(/annex/objects/|(\.\./)*\.git/annex/)": "this is a git-annex pointer; use 'git annex get'",
+    r"\A(\d{3}: )?(Not Found|Forbidden)": "this is a server's error, saved in place of the file",
+    r"(?m)^graph\(.*:$": "this is a PyTorch graph, not MLIR; torch-mlir exports one as MLIR",
+    r"(?m)^(HloModule |ENTRY \S+ |[ \t]*ROOT \S+ = )": (
         "this is XLA's HLO text, not MLIR; in JAX, as_text() without 'hlo' gives StableHLO"
     ),
     _FIRST_LINE + r"(let \w+ = )?\{ lambda ": (
@@ -39,6 +46,12 @@ _TEXTS = {
     r"(?m)^Pattern\b.*(\{|=>)": "this is PDLL; name it .pdll, and give it to --load-rules",
     r'(?m)^include ".*\.td"': "this is TableGen, not MLIR",
     r"(?m)^[ \t]*\d+[ \t:|].*\n[ \t]*\d+\b": "the lines start with their numbers; remove those",
+    r"(?m)^([>+]) ?\S.*\n\1": "the lines start with the marks of a quote or a diff; remove those",
+    r"(?m)^\[?\d{4}-\d\d-\d\d[T ]": "the lines start with the times of a log; remove those",
+    r"\A\s*(`|\"\"\"|\'\'\')": "the program is in the quotes of Markdown or Python; remove those",
+    r"\w&lt;|-&gt;": "the text is escaped for HTML, with &lt; for <; copy it as a browser shows it",
+    r"\A\s*(# |#!|/\*|;)": "a comment in MLIR starts with //",
+    r"<<(UNKNOWN SSA VALUE|NULL \w+)>>": "this was printed while it was invalid, or out of context",
     _FIRST_LINE + r"(\S*[$>] |>>> )": "the text starts with a prompt and a command; remove that",
     r"(?m)^\S+:\d+:\d+: (error|warning|remark): ": "a tool's messages are mixed into the text",
 }

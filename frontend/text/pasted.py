@@ -11,7 +11,7 @@ FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*")
 
 _COLOUR = r"\x1b\[[0-9;]*[mK]"
 _SPACE = "[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]"
-_INVISIBLE = "[\u200b-\u200f\u2060\ufeff]"
+_INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff]"
 _CODE = re.compile(r"(?m)^[ \t]*(?!//)\S")
 
 

@@ -1,11 +1,15 @@
 """A user's code may print, exit, or say what can never fire."""
 
 import json
+import sys
 
 import pytest
 from support import function, optimised, rule_file
 
 from eqopt.cli import main
+from eqopt.egraph.language.laws import Rule
+from eqopt.own.slips import slips
+from eqopt.rules.registry import builtin
 
 PROGRAM = function("%x: i32, %y: i32", "%r = arith.muli %x, %y : i32", "i32")
 GUARDED = """
@@ -66,6 +70,11 @@ IDLE = {
     "a record that is not declared": ("type(arith.muli)('alu.add')(x, y), x", "has no record"),
     "an op that its dialect lacks": ("declare('arith.mult')(x, y), x", "has no such op"),
     "a type that is not known": ("arith.muli(x, y), arith.addi(declare('a.f')(x), y)", "type of the a.f"),
+    "too few operands": ("arith.muli(x), x", "arith.muli 1 of its 2 operands"),
+    "an integer for a float": ("arith.mulf(x, 1), x", "write 1.0"),
+    "MLIR's number for a name": ("arith.select(arith.cmpi(x, y, predicate=2), x, y), x", "cannot be 2"),
+    "a missing attribute": ("arith.muli(x, y), arith.extui(arith.cmpi(x, y))", "without its attribute 'predicate'"),
+    "a type as text": ("arith.muli(x, y), x, x.type == 'i32'", "never equal to a string"),
 }  # fmt: skip
 
 
@@ -77,3 +86,16 @@ def test_a_rule_that_cannot_fire_says_so_once(sides, cause, tmp_path):
     ).notes
     assert note.startswith(f"{path}:2: warning: rule 'idle'") and cause in note
     assert not optimised(PROGRAM, load_rules=[path], rules="default,-idle").notes
+
+
+def test_no_built_in_law_is_taken_for_a_slip():
+    laws = [rule.law for rule in builtin() if isinstance(rule, Rule)]
+    assert [slip for law in laws for slip in slips(law)] == []
+
+
+def test_it_imports_its_neighbours(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "neighbour", raising=False)
+    (tmp_path / "neighbour.py").write_text("from eqopt.rules import declare\nf = declare('a.f')")
+    source = "from neighbour import f\n@rule\ndef mine(x):\n    return improve(f(x), x)"
+    program = function("%x: i32", '%r = "a.f"(%x) : (i32) -> i32', "i32")
+    assert "a.f" not in optimised(program, load_rules=[rule_file(tmp_path, source)]).ir

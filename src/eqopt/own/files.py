@@ -45,7 +45,11 @@ def _execute(path: str, source: bytes) -> Contents:
         module = ModuleType(f"eqopt_rule_file_{abs(hash((path, source)))}")
         module.__file__ = path
         sys.modules[module.__name__] = module  # dataclasses look their module up
-        exec(compile(source, path, "exec"), vars(module))
+        sys.path.append(folder := os.path.dirname(os.path.abspath(path)))  # for its neighbours
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        finally:
+            sys.path.remove(folder)
         return module
 
     with _errors_placed(path):

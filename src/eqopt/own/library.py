@@ -114,6 +114,6 @@ def _distinct(ops: Iterable[Op]) -> list[Op]:
             raise EqoptError(
                 f"{places[0]}: error: {op} is declared twice"
                 f"{''.join(f', here and at {place}' for place in places[1:])}; "
-                "declare it once, and import it elsewhere"
+                "declare it once, and load only the files that import it"
             )
     return list(by_name.values())

@@ -12,6 +12,7 @@ from eqopt.egraph.terms.own_ops import OTHERS, OwnOp, require_text
 from eqopt.frontend import bindings
 from eqopt.frontend.mlir.own_ops import not_known_pure
 from eqopt.frontend.text.properties import has_dialect
+from eqopt.own.slips import slips
 
 
 def ops_in(rule: AnyRule) -> list[Op]:
@@ -23,6 +24,8 @@ def warnings_on(rule: AnyRule, records: Records) -> list[str]:
     """What cannot be meant at all is an error."""
     with rule.blamed():
         causes = [*_of_ops(rule, records)]
+        if isinstance(rule, Rule):
+            causes += [f"cannot fire: {slip}" for slip in slips(rule.law)]
         for direction in rule.directions if isinstance(rule, Rule) else ():
             causes += _of_direction(direction)
     code = rule.function.__code__

@@ -27,9 +27,10 @@ from eqopt.egraph.terms.types import Type, scalar
 from eqopt.egraph.terms.values import Literal
 from eqopt.own.claims import StatedRule
 from eqopt.own.pdl.reader import PatternRule
-from eqopt.own.pdl.records import is_plain, samples
+from eqopt.own.pdl.records import is_plain
 from eqopt.own.pdl.translation import EQUAL_MARK
 from eqopt.own.pdl.writer import Unstatable, orders, pattern_text
+from eqopt.own.samples import samples
 from eqopt.verify.instances import Instantiator
 from eqopt.verify.tape import Tape
 from eqopt.verify.verdicts import verify

@@ -15,7 +15,8 @@ from eqopt.egraph.terms.ops import RESULT, Op, always
 from eqopt.egraph.terms.own_ops import OTHERS, OwnOp
 from eqopt.egraph.terms.types import F32, I32, Type, Unfit, tensor_of
 from eqopt.own.pdl import views
-from eqopt.own.pdl.records import is_plain, result_count, samples
+from eqopt.own.pdl.records import is_plain, result_count
+from eqopt.own.samples import samples
 
 POISON_FLAGS = ("overflow", "exact", "nneg", "fastmath")
 """An op with one of these may be replaced by all that may replace it without."""
