@@ -11,6 +11,7 @@ from eqopt.egraph.terms.snapshot import Snapshot
 
 _SMALL_FUNCTION = 500
 _LEVELS_BELOW_AN_OPERAND = 2
+_LEVELS_BELOW_A_MATCH = 3
 _ALL_LEVELS = 2**62
 
 
@@ -45,11 +46,14 @@ class Reach:
         contested = []
         for number, holders in self._holders.items():
             has_others = number in snapshot.better or (
-                not holders[0].head.literal and len(snapshot.members(number)) > 1
+                not holders[0].head.literal
+                and sum([number not in operands for _, operands in snapshot.rows[number]]) > 1
             )
             ops = [node for node in holders if node in anchors]
             if ops and (has_others or len(holders) > 1):
-                self.nodes.update(dict.fromkeys(ops, _ALL_LEVELS if has_others else 0))
+                is_deep = number in snapshot.proposed or self._counts_all(ops[0])
+                levels = _ALL_LEVELS if is_deep else _LEVELS_BELOW_A_MATCH
+                self.nodes.update(dict.fromkeys(ops, levels if has_others else 0))
                 contested.append((min([anchors[node] for node in ops]), number))
         # A later node may depend on the one that would use it, so it cannot be taken as given.
         passed: set[int] = set()
@@ -76,7 +80,6 @@ class Reach:
     def _open_dependants(self, thorough: bool) -> None:
         """Follow the nodes that only open ones use. What an alternative reads will hardly die."""
         revision, nodes, inner_uses = self.revision, self.nodes, self.inner_uses
-        is_small = len(revision.scopes) < _SMALL_FUNCTION
         stack = list(nodes)
         while stack:
             node = stack.pop()
@@ -85,10 +88,14 @@ class Reach:
                 if arg in nodes or inner_uses[arg] < revision.uses[arg] or arg.head.op is LEAF:
                     continue
                 levels = nodes[node] - 1
-                if thorough and (is_small or arg.head.type.is_shaped or arg.head.type.parts):
+                if thorough and self._counts_all(arg):
                     levels = _ALL_LEVELS
                 elif self.snapshot.class_of.get(arg) in self._operands:
                     levels = _LEVELS_BELOW_AN_OPERAND
                 if levels >= 0:
                     nodes[arg] = levels
                     stack.append(arg)
+
+    def _counts_all(self, node: Node) -> bool:
+        type_ = node.head.type
+        return len(self.revision.scopes) < _SMALL_FUNCTION or type_.is_shaped or bool(type_.parts)

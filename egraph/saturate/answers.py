@@ -11,14 +11,17 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache
 from typing import NamedTuple
 
-from eqopt.egraph.language.binding import commutes
+from eqopt.egraph.language.binding import commutes, is_number
 from eqopt.egraph.language.laws import Direction, Records, Rule
 from eqopt.egraph.language.patterns import CONSTANT, OpClass, Pattern, pieces
 from eqopt.egraph.language.role_patterns import Operators
-from eqopt.egraph.saturate.queries import Link, Query, Table, queries_of
+from eqopt.egraph.saturate.queries import Link, Numbers, Query, Table, queries_of
 from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.uses import use_of
+
+# A query of more ops waits until the numbers in its pattern have turned up in their places.
+_LARGEST_PLAIN = 2
 
 
 class Recipe(NamedTuple):
@@ -51,6 +54,7 @@ class Oracle:
         self._arities: dict[Op, list[int]] = {}
         self._answers: dict[Query, dict[tuple[Head, ...], list[Answer]]] = {}
         self.queries: dict[Query, list[Direction]] = {}
+        self._numbers: dict[Query, set[Numbers]] = {}
         self._spelling: dict[Query, str] = {}
         self._tables: dict[Query, frozenset[Table]] = {}
         self._needing: dict[Link, list[tuple[Query, frozenset[Link]]]] = defaultdict(list)
@@ -84,7 +88,7 @@ class Oracle:
             return [op for op in self._arities if ops.may_match(op, self._operators[op])]
 
         dialects = {op.name.partition(".")[0] for op in self._arities}
-        found: dict[int, list[Query]] = {}  # a law and its instances share their sources
+        found: dict[int, list[tuple[Query, Numbers]]] = {}  # a law and its instances share sources
         for direction in self.directions if changed else ():
             ops, classes = self._wanted[direction]
             if getattr(direction.rule, "dialect", None) not in (None, *dialects):
@@ -100,15 +104,39 @@ class Oracle:
                 if id(sources) not in found:
                     queries = queries_of(sources, self._arities, members, direction.guards)
                     found[id(sources)] = list(queries)
-                for query in found[id(sources)]:
-                    if query not in self.queries:
-                        self.queries[query] = []
-                        self._spelling[query], links = repr(query), query.links()
-                        self._tables[query] = frozenset((op, len(a)) for op, a in query.ops)
-                        self._needing[max(links, key=len)].append((query, links))
+                for query, numbers in found[id(sources)]:
+                    self._add(query, numbers if len(query.ops) > _LARGEST_PLAIN else frozenset())
                     if direction not in self.queries[query]:
                         self.queries[query].append(direction)
                         self._answers.pop(query, None)
+
+    def _add(self, query: Query, numbers: Numbers) -> None:
+        if query not in self.queries:
+            self.queries[query], self._numbers[query] = [], set()
+            self._spelling[query], links = repr(query), query.links()
+            self._tables[query] = frozenset((op, len(a)) for op, a in query.ops)
+            self._needing[max(links, key=len)].append((query, links))
+        self._numbers[query].add(numbers)
+        for probe, _ in numbers:
+            if probe not in self.queries:
+                self._add(probe, frozenset())
+
+    def with_numbers_in_place(self, queries: Iterable[Query]) -> set[Query]:
+        """Those for which each number of some pattern has been reported as that operand."""
+
+        @cache
+        def is_reported(probe: Query, _: str, number: Any) -> bool:  # 0, 0.0 and -0.0 are equal
+            reported = self._answers.get(probe, ())
+            return any(is_number(heads[0].literal, number) for heads in reported)
+
+        return {
+            query
+            for query in queries
+            if any(
+                all(is_reported(probe, repr(number), number) for probe, number in numbers)
+                for numbers in self._numbers[query]
+            )
+        }
 
     def answer(self, query: Query, heads: tuple[Head, ...]) -> list[Answer]:
         known = self._answers.setdefault(query, {})

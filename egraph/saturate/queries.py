@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from eqopt.egraph.language.binding import may_swap, run_lengths
 from eqopt.egraph.language.patterns import CONSTANT, Call, Each, OpClass, Pattern, Star, Var, key_of
+from eqopt.egraph.terms.builder import NUMBER
 from eqopt.egraph.terms.ops import Op, never
 from eqopt.egraph.terms.types import Unfit
 
@@ -43,9 +44,14 @@ class Query(NamedTuple):
         return frozenset([*tables, *pairs])
 
 
+Numbers = frozenset[tuple[Query, Any]]
+"""The numbers that a pattern names, each with the query that finds the constants in its place."""
+
+
 class _Tree(NamedTuple):
     op: Op
     operands: tuple[_Tree | str, ...]
+    number: Any = None
 
 
 _Choices = dict[str, Any]  # the op that each class stands for, and the length of each run
@@ -55,7 +61,7 @@ Members = Callable[[OpClass], Sequence[Op]]
 
 def queries_of(
     sources: Sequence[Pattern], arities: Arities, members: Members, guards: Sequence[Any] = ()
-) -> Iterator[Query]:
+) -> Iterator[tuple[Query, Numbers]]:
     """Every reading of the patterns that uses only the given ops and operand counts.
 
     A guard that speaks of the classes' ops alone rules readings out here, before any search.
@@ -64,7 +70,7 @@ def queries_of(
     for trees, choices in _Reader(arities, members).operands(sources, len(sources), {}, {}):
         try:
             if all(_decide(guard, choices) for guard in early):
-                yield _flatten(trees)
+                yield _flatten(trees), frozenset(_numbers(trees))
         except Unfit:
             continue
 
@@ -98,14 +104,15 @@ class _Reader:
             yield renamed.get(pattern._name, pattern._name), choices
         elif not isinstance(pattern, Pattern) or pattern.op is CONSTANT:
             if CONSTANT in self.arities:
-                yield _Tree(CONSTANT, ()), choices
+                value = pattern.attrs["value"] if isinstance(pattern, Pattern) else pattern
+                yield _Tree(CONSTANT, (), value if isinstance(value, NUMBER) else None), choices
         elif isinstance(pattern.op, OpClass):
             key = key_of(pattern.op)
             for op in [choices[key]] if key in choices else self.members(pattern.op):
                 if op in pattern.op:
                     yield from self.op(pattern, op, {**choices, key: op}, renamed)
         elif "constant" in pattern.op.traits:
-            yield from self.term(0, choices, renamed)
+            yield from self.term(None, choices, renamed)
         else:
             yield from self.op(pattern, pattern.op, choices, renamed)
 
@@ -159,6 +166,16 @@ class _Reader:
                     for tree, extended in self.term(run.pattern, chosen, renamed)
                 ]
             yield from partial
+
+
+def _numbers(trees: Sequence[_Tree | str]) -> Iterator[tuple[Query, Any]]:
+    for op, operands, _ in (tree for tree in trees if not isinstance(tree, str)):
+        yield from _numbers(operands)
+        for position, operand in enumerate(operands):
+            if not isinstance(operand, str) and operand.number is not None:
+                others = [~i for i in range(len(operands) - 1)]
+                user = op, (*others[:position], 0, *others[position:])
+                yield Query(((CONSTANT, ()), user), (1,)), operand.number
 
 
 def _flatten(trees: Sequence[_Tree | str]) -> Query:

@@ -66,6 +66,7 @@ class Saturation:
         self._met: set[Table] = set()
         self._queries: list[Query] = []
         self._asked: dict[Query, int] = {}  # how many directions it had when last declared
+        self._waiting: set[Query] = set()  # for a number to turn up
         self._ask_widths: set[int] = set()
         self._answered: set[str] = set()
         self._recipes: dict[tuple[int, Recipe], str] = {}
@@ -93,7 +94,8 @@ class Saturation:
         changed = self._apply(held_back)
         self._surveyed = self._surveyed and not changed
         # New kinds of neighbour are looked for when it runs dry, and now and then before.
-        if not self._surveyed and (not changed or self.iterations - self._started in _SURVEYS):
+        is_due = not changed or self.iterations - self._started in _SURVEYS
+        if (is_due and not self._surveyed) or self.oracle.with_numbers_in_place(self._waiting):
             changed = self._survey() or changed
         if not changed and self._rulesets.keys().isdisjoint(held_back):
             return SATURATED
@@ -156,9 +158,11 @@ class Saturation:
             constant = self.database.table(CONSTANT, 0)
             self._declare_ask(-1, f"(= c ({constant} h0)) (= c ({constant} h1)) (< h0 h1)", 2)
 
-        possible = self.oracle.possible_with(self._met)
+        named = self.oracle.possible_with(self._met)
+        possible = self.oracle.with_numbers_in_place(named)
+        self._waiting = named - possible
         if len(possible) - len(self._asked) > self.size // _ROWS_PER_QUERY:
-            possible = self.oracle.possible(self.database.links())
+            possible &= self.oracle.possible(self.database.links())
         # A query that has gained a rule is asked again, as a new query.
         fresh = [s for s in possible if self._asked.get(s) != len(self.oracle.queries[s])]
         for query in self.oracle.in_order(fresh):
