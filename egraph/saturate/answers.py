@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eqopt.egraph.language.binding import commutes, is_number
 from eqopt.egraph.language.laws import Direction, Records, Rule

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from eqopt.egraph.terms.counts import Counts
@@ -21,6 +22,7 @@ from eqopt.frontend.mlir.ordered import is_placed
 from eqopt.frontend.mlir.trips import trips_of
 
 _EDITED = ("memref.", "scf.")
+_SORT = attrgetter("head.type", "head.static")
 
 
 @dataclass(eq=False)
@@ -158,12 +160,14 @@ class _Lifter:
             return False
         if self._strays and any(value in self._strays for value in results):
             return False
-        operands = tuple([nodes.get(value) or self._node_of(value) for value in op.operands])
+        given = op.operands  # by index: iteration ends with an exception, which takes as long again
+        values = map(given.__getitem__, range(len(given)))
+        operands = tuple([nodes.get(value) or self._node_of(value) for value in values])
         if self._strays and any(value in self._strays for value in results):
             return False
 
         # Most ops differ from an earlier one only in their operands.
-        key = (op.name, attributes_of(op), result.type, *[_sort(node.head) for node in operands])
+        key = (op.name, attributes_of(op), result.type, *map(_SORT, operands))
         head = self._heads.get(key)
         node = Node(head, operands) if head else self._read(op, operands, scope)
         if node is None:
@@ -236,7 +240,3 @@ class _Lifter:
 
 def _is_function(op: Any) -> bool:
     return op.context.is_registered_operation(op.name) and is_isolated(op)
-
-
-def _sort(head: Head) -> Any:
-    return (head.type,) if head.static else head.type
