@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -495,6 +496,17 @@ class Program:
         uses = Counter(roots)
         uses.update([arg for node in nodes for arg in node.args])
         return cls(nodes, uses)
+
+    def where(self, picks: Callable[[Head], Any]) -> list[Node]:
+        """The nodes with such a head, in order. Much quicker than asking about each node."""
+        heads, distinct = self._heads
+        picked = set(filter(picks, distinct))
+        return list(compress(self.nodes, map(picked.__contains__, heads))) if picked else []
+
+    @cached_property
+    def _heads(self) -> tuple[list[Head], Iterable[Head]]:
+        heads = [node.head for node in self.nodes]
+        return heads, dict.fromkeys(heads)
 
 
 class NormalForm(_Described):

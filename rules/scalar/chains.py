@@ -46,14 +46,20 @@ def _number(node: Node) -> int | None:
     return literal.scalar if literal is not None and literal.is_splat else None
 
 
+def _may_be_linear(head: Head) -> bool:
+    """Folding does better on constants alone."""
+    op = operator_of(head)
+    has_factor = op in ("addi", "subi", "negi", "noti") or any(head.statics)
+    return op in _LINEAR and has_factor and not head.static
+
+
 def _linear_parts(node: Node) -> Sequence[tuple[Node | None, int]] | None:
     """The op as a combination of its operands, if it is one."""
-    op = operator_of(node.head)
-    if op not in _LINEAR or node.head.static:  # folding does better
-        return None
-    x = node.args[0]
+    op, x = operator_of(node.head), node.args[0]
     if op == "addi" or op == "subi":
         parts = [(x, 1), (node.args[1], 1 if op == "addi" else -1)]
+        if not any(node.head.statics):
+            return parts
     elif op == "negi":
         parts = [(x, -1)]
     elif op == "noti":
@@ -155,22 +161,28 @@ def linear_sums(program: Program) -> Iterator[tuple[Node, Any]]:
 
     The result has no overflow flags, and terms that cancel take their poison along.
     """
-    parts = {node: found for node in program.nodes if (found := _linear_parts(node))}
-    inner = inner_nodes(program, lambda user, node: user in parts and node in parts)
+    linear = program.where(_may_be_linear)
+    parts = {node: found for node in linear if (found := _linear_parts(node))}
+    inner = inner_nodes(program, lambda _, node: node in parts, parts)
     sums: dict[Node, Sum] = {}
     for node, own in parts.items():
+        (first, _), (last, _) = own[0], own[-1]
+        if first is not last and first not in parts and last not in parts:
+            sums[node] = _reduced(dict(own), node.head.type.width)
+            if len(sums[node]) == 2:  # a lone op, with nothing to cancel
+                continue
         sums[node] = shared = _shared_sum(node, own, sums)
         candidates = []
-        if node not in inner and any(part in inner for part, _ in own):
+        if node not in inner and not inner.isdisjoint(node.args):
             terms, ops = _tree_sum(node, parts, inner)
-            if _plan(terms)[1] < ops:
+            if len(terms) <= ops and _plan(terms)[1] < ops:
                 candidates.append(terms)
         # One op for one can still pay, by freeing shared operands. In a tree the root does that.
         if len(shared) <= 2 and shared not in candidates:
             below = [part for part, _ in own if part in parts]
             left_to_root = node in inner and inner.issuperset(below)
             most_ops = 1 if any(part not in shared for part in below) else 0
-            if not left_to_root and _plan(shared)[1] <= most_ops:
+            if not left_to_root and len(shared) <= most_ops + 1 and _plan(shared)[1] <= most_ops:
                 candidates.append(shared)
         for terms in candidates:
             try:
@@ -195,7 +207,7 @@ def constant_runs(
     """Each op that ends a run like `(x op a) op b`, with `x` and the constants merged."""
     runs: dict[Node, tuple[Node, Literal]] = {}
     longer = []
-    for node in filter(associates, program.nodes):
+    for node in filter(associates, program.where(lambda head: any(head.statics))):
         x, c = node.args[:2] if node.args[1].literal is not None else node.args[1::-1]
         if c.literal is None or x.static:
             continue
@@ -262,13 +274,16 @@ def gather_operands(program: Program) -> Iterator[tuple[Node, Any]]:
     def same_tree(user: Node, node: Node) -> bool:
         if user.head.op is not node.head.op or node not in user.args[:2]:
             return False
-        return _is_gathered(op := operator_of(user.head)) and op == operator_of(node.head)
+        return operator_of(user.head) == operator_of(node.head)
 
-    inner = inner_nodes(program, same_tree)
-    for root in program.nodes:
+    gathered = program.where(lambda head: _is_gathered(operator_of(head)))
+    inner = inner_nodes(program, same_tree, gathered)
+    for root in gathered:
         if root in inner or inner.isdisjoint(root.args) or root.static:
             continue
         algebra, operands = algebra_of(operator_of(root.head) or ""), leaves(root, inner)
+        if len(set(operands)) == len(operands) and sum([n.head.static for n in operands]) < 2:
+            continue
         op, like = algebra.name, root.head
         kept = [node for node in operands if node.literal is None or not node.literal.is_small]
         constants = [node.literal for node in operands if node.literal and node.literal.is_small]

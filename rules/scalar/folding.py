@@ -215,10 +215,14 @@ def fold_paired_constants(cs: Var, i: Var) -> Law:
     )
 
 
+def _is_static(head: Head) -> bool:
+    return head.static
+
+
 def _fold_chains(program: Program, allowed: Callable[[Head], bool]) -> Iterator[tuple[Node, Any]]:
     known: dict[Node, Literal] = {}
     folded: dict[Node, Any] = {}
-    for node in program.nodes:
+    for node in program.where(_is_static):
         if node.literal is not None:
             known[node] = node.literal
             continue
@@ -241,6 +245,8 @@ def _fold_chains(program: Program, allowed: Callable[[Head], bool]) -> Iterator[
 
 
 def _still_used(program: Program, folded: dict[Node, Any]) -> list[Node]:
+    if not folded:
+        return []
     inner = Counter(arg for node in folded for arg in node.args)
     return [node for node in folded if program.uses[node] > inner[node]]
 
@@ -262,12 +268,15 @@ def _stored_bits(literal: Literal) -> int:
 
 
 def _fold_weights(program: Program, allowed: Callable[[Head], bool]) -> Iterator[tuple[Node, Any]]:
-    known = {node: node.literal for node in program.nodes if node.literal is not None}
+    nodes = program.where(_is_static)
+    if not any(node.args for node in nodes):
+        return
+    known = {node: node.literal for node in nodes if node.literal is not None}
     holders = Counter[Literal]()
     for node, literal in known.items():
         holders[literal] += program.uses[node]
     folded: dict[Node, Literal] = {}
-    for node in program.nodes:
+    for node in nodes:
         head = node.head
         if is_of_any_width(node.op):
             continue

@@ -6,7 +6,7 @@ rewritten.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -40,12 +40,14 @@ def constant_for(like: Head, value: Any) -> Node:
     return spell(Constant(value), like)
 
 
-def inner_nodes(program: Program, same_tree: Callable[[Node, Node], bool]) -> set[Node]:
-    """The nodes of trees other than their roots."""
+def inner_nodes(
+    program: Program, same_tree: Callable[[Node, Node], bool], among: Iterable[Node] | None = None
+) -> set[Node]:
+    """The nodes of trees other than their roots. `among` holds all the ops of such trees."""
     uses = program.uses
     return {
         arg
-        for node in program.nodes
+        for node in (program.nodes if among is None else among)
         for arg in node.args
         if uses[arg] == 1 and same_tree(node, arg)
     }
