@@ -71,6 +71,7 @@ from eqopt.dialects.stablehlo.layout import (
 from eqopt.dialects.stablehlo.linear_algebra import cholesky, fft, triangular_solve
 from eqopt.dialects.stablehlo.reductions import reduce
 from eqopt.dialects.stablehlo.shorthands import (
+    batch_norm_grad,
     batch_norm_inference,
     batch_norm_training,
     broadcast,
@@ -84,6 +85,7 @@ __all__ = [
     "add",
     "and_",
     "atan2",
+    "batch_norm_grad",
     "batch_norm_inference",
     "batch_norm_training",
     "bitcast_convert",

@@ -205,9 +205,10 @@ def record(
 
 
 def _check_run_time_shapes(head: Head, infer: Infer, values: Sequence[Value]) -> None:
-    if head.op.regions and any(head.attrs.get(name) for name in head.op.regions):
-        return  # a body has the types that it was written with
-    inputs = tuple(t.with_shape(v.data.shape) for t, v in zip(head.inputs, values))
+    bodies = filter(None, map(head.attrs.get, head.op.regions))
+    own = len(values) - max((len(body.captures) for body in bodies), default=0)
+    known = [t.with_shape(v.data.shape) for t, v in zip(head.inputs[:own], values)]
+    inputs = (*known, *head.inputs[own:])  # a body has the types that it was written with
     try:
         require(all(map(erases, inputs, head.inputs)), "an operand is not of its type")
         infer(inputs, head.attrs)

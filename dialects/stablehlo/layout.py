@@ -286,6 +286,7 @@ pad = record(
     _sample_pad,
     arity=2,
     infer=_padded,
+    work=lambda head: head.type.nominal_bytes + 1,  # more than a broadcast of the filler
     attrs={
         "low": INTS.called("edge_padding_low"),
         "high": INTS.called("edge_padding_high"),

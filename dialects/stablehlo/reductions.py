@@ -19,6 +19,7 @@ from eqopt.dialects.stablehlo.common import (
     DIALECT,
     INTS,
     KINDS,
+    RETURN,
     Draft,
     Types,
     agreed,
@@ -46,7 +47,7 @@ from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.bodies import Body
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make
 from eqopt.egraph.terms.ops import Attrs, OpState
-from eqopt.egraph.terms.types import Type, Unfit, results_of, tensor_of
+from eqopt.egraph.terms.types import I32, Type, Unfit, results_of, tensor_of
 from eqopt.egraph.terms.values import Literal, Value, moved
 
 _UNITS: dict[str, Any] = {
@@ -148,7 +149,8 @@ def _reduce(head: Head, *values: Value) -> Any:
     return tuple(totals) if head.type.parts else totals[0]
 
 
-def _read(state: OpState) -> OpState:
+def in_usual_form(state: OpState) -> OpState:
+    """From MLIR's form, where an operator can stand for the body."""
     axes, body = tuple(sorted(state.attrs["axes"])), state.attrs["body"]
     try:
         operator = operator_in(body)
@@ -178,7 +180,13 @@ def sample_operator(rng: Random, x: Type) -> str:
 def _sample(rng: Random, type_: Type) -> Draft:
     x = operand(rng, type_, KINDS[:-1], ranks=RANKED)
     axes = some_axes(rng, x.rank, 1) if rng.random() < 0.4 else (rng.randrange(x.rank),)
-    return (x,), {"axes": axes, "operator": sample_operator(rng, x)}
+    if rng.random() < 0.8:
+        return (x,), {"axes": axes, "operator": sample_operator(rng, x)}
+    y = x.with_element(I32)
+    args = a, b, c, d = [leaf(scalar_of(it)) for it in (x, y, x, y)]
+    results = [make(elementwise.maximum, [a, c]), make(elementwise.minimum, [b, d])]
+    body = Body.of(args, results, RETURN)
+    return (x, y, scalar_of(x), scalar_of(y)), {"axes": axes, "body": body}
 
 
 def in_any_order(operator: str | None) -> bool:
@@ -202,7 +210,7 @@ reduce = record(
     attrs={"axes": INTS.called("dimensions")},
     defaults={"operator": None},
     regions=("body",),
-    read=_read,
+    read=in_usual_form,
     write=_write,
 )
 

@@ -95,6 +95,10 @@ def _normalised(inputs: Types, attrs: Attrs) -> Type:
     return x if len(inputs) == 5 else results_of(inputs)
 
 
+def _epsilon(head: Head) -> float:
+    return float(head["epsilon"].partition(" ")[0])
+
+
 def _batch_norm(head: Head, *values: Value) -> Value | tuple[Value, ...]:
     """In training, the mean and the variance are the batch's own, and are results too."""
     if any(value.mask.any() for value in values):
@@ -108,8 +112,7 @@ def _batch_norm(head: Head, *values: Value) -> Value | tuple[Value, ...]:
     scale, offset, mean, variance = (
         spread(it, (head["axis"],), x.shape) for it in (scale, offset, *moments)
     )
-    epsilon = float(head["epsilon"].partition(" ")[0])
-    results = [(x - mean) / np.sqrt(variance + epsilon) * scale + offset, *moments]
+    results = [(x - mean) / np.sqrt(variance + _epsilon(head)) * scale + offset, *moments]
     y, *rest = (Value(to_float(result, head.inputs[0])) for result in results)
     return (y, *rest) if head.type.parts else y
 
@@ -135,4 +138,43 @@ batch_norm_inference, batch_norm_training = (
         attrs={"axis": INT.called("feature_index"), "epsilon": TEXT},
     )
     for name, vectors in (("inference", 4), ("training", 2))
+)
+
+
+def _gradients_type(inputs: Types, attrs: Attrs) -> Type:
+    x, scale, *_ = inputs
+    require(inputs[4] is x)
+    _normalised(inputs[:4], attrs)
+    return results_of((x, scale, scale))
+
+
+def _gradients(head: Head, *values: Value) -> tuple[Value, ...]:
+    """Those of the operand, the scale and the offset."""
+    if any(value.mask.any() for value in values):
+        raise Undefined("poison in a batch norm")
+    x, *vectors, given = (doubles(value.data) for value in values)
+    scale, mean, variance = (spread(it, (head["axis"],), x.shape) for it in vectors)
+    batch, count = other_axes(x.ndim, head["axis"]), x.size // max(1, len(vectors[0]))
+    deviation = np.sqrt(variance + _epsilon(head))
+    normal = (x - mean) / deviation
+    of_scale, of_offset = (it.sum(batch, keepdims=True) for it in (given * normal, given))
+    of_x = scale / deviation * (given - (of_offset + normal * of_scale) / count)
+    results = (of_x, of_scale.ravel(), of_offset.ravel())
+    return tuple(Value(to_float(result, head.inputs[0])) for result in results)
+
+
+def _sample_gradients(rng: Random, type_: Type) -> Draft:
+    inputs, attrs = _sample_norm(rng, type_, 3)
+    return (*inputs, inputs[0]), attrs
+
+
+batch_norm_grad = record(
+    "batch_norm_grad",
+    _gradients,
+    _sample_gradients,
+    arity=5,
+    infer=_gradients_type,
+    exact=never,
+    work=lambda head: 8 * head.inputs[0].nominal_bytes,
+    attrs=batch_norm_training.attrs,
 )

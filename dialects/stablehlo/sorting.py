@@ -31,7 +31,7 @@ from eqopt.dialects.stablehlo.regions import (
 from eqopt.egraph.terms.attributes import BOOL
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.ops import Attrs, never
-from eqopt.egraph.terms.types import Type, nominal
+from eqopt.egraph.terms.types import I32, Type, nominal
 from eqopt.egraph.terms.values import Undefined, Value, moved
 
 
@@ -86,8 +86,9 @@ def _sort(head: Head, *values: Value) -> Any:
 
 def _sample_sort(rng: Random, type_: Type) -> Draft:
     x = operand(rng, type_, KINDS[:-1], ranks=RANKED)
-    body = comparing(rng.choice(("LT", "GT")), [x], total_order=x.is_float)
-    return (x,), {"axis": rng.randrange(x.rank), "stable": True, "body": body}
+    inputs = (x, x.with_element(I32))[: rng.choice((1, 1, 2))]
+    body = comparing(rng.choice(("LT", "GT")), inputs, total_order=x.is_float)
+    return inputs, {"axis": rng.randrange(x.rank), "stable": True, "body": body}
 
 
 def _sort_work(head: Head) -> int:

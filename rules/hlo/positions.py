@@ -9,24 +9,29 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from eqopt.dialects.stablehlo.common import Axes, constant_of, picked, require
+import numpy as np
+
+from eqopt.dialects.stablehlo.common import Axes, constant_of, numbers_in, picked, require
 from eqopt.dialects.stablehlo.indexing import Indexing, clamped, known_numbers
 from eqopt.dialects.stablehlo.regions import replacing, sole_step
 from eqopt.egraph.terms.nodes import Head, make
 from eqopt.egraph.terms.ops import Op
-from eqopt.egraph.terms.roles import Concat, Pad, Reshape, Slice, Take, role_of, spell
+from eqopt.egraph.terms.roles import Concat, Pad, Reshape, Reverse, Slice, Take, role_of, spell
+from eqopt.egraph.terms.values import Undefined, Value
 from eqopt.rules import Law, Node, OpClass, Program, Unfit, Var, computed, equal, normal_form, rule
 from eqopt.rules import stablehlo as hlo
+from eqopt.rules.layout.along import role
+from eqopt.rules.layout.boxes import cut, replaced, span_of, whole
 
 Proposals = Iterator[tuple[Node, Node]]
 
-_LONGEST_WALK = 64  # updates, in one round
+_LONGEST_WALK = 64  # ops, in one round
+_MOST_POSITIONS = 2**16
 
 Gather = OpClass("gather", hlo.gather)
 
 
-@computed
-def _as_take(gather: Head, x: Node, positions: Node) -> Node:
+def _take(gather: Head, x: Node, positions: Node) -> Node:
     axes: Indexing = gather["axes"]
     shape = list(positions.type.dims)
     require(axes.vector_axis < len(shape) and shape.pop(axes.vector_axis) == 1)
@@ -40,7 +45,7 @@ def _as_take(gather: Head, x: Node, positions: Node) -> Node:
 @rule(example={"x": "tensor<3xf32>", "positions": "tensor<2x1xi32>"})
 def gather_by_numbers(x: Var, positions: Var) -> Law:
     """A position of one number needs no axis of its own. Without it, the gather is a `Take`."""
-    return equal(Gather(x, positions), _as_take(Gather, x, positions))
+    return equal(Gather(x, positions), computed(_take)(Gather, x, positions))
 
 
 def _each(program: Program, op: Op, better: Callable[[Node], Node]) -> Proposals:
@@ -126,6 +131,47 @@ def read_at_known_position(program: Program) -> Proposals:
     yield from _each(program, hlo.gather, gathered)
 
 
+def _computed_numbers(positions: Node) -> np.ndarray:
+    """Of positions that come from constants and iotas by a few exact ops."""
+    values: dict[Node, Value] = {}
+    pending = [positions]
+    while pending:
+        node = pending[-1]
+        require(node.op.compute and node.op.exact(node.head) and not node.type.parts)
+        require(node.type.is_static and node.type.size <= _MOST_POSITIONS)
+        require(len(values) + len(pending) < _LONGEST_WALK)
+        require(node.literal is None or node.literal.data is not None)
+        if missing := [arg for arg in node.args if arg not in values]:
+            pending.append(missing[0])
+            continue
+        assert node.op.compute is not None
+        try:
+            values[pending.pop()] = node.op.compute(node.head, *map(values.get, node.args))
+        except Undefined as error:
+            raise Unfit(str(error)) from None
+    require(not values[positions].mask.any())
+    return numbers_in(values[positions], positions.type).ravel()
+
+
+@normal_form(hlo.gather)
+def gather_at_even_steps(program: Program) -> Proposals:
+    """Positions that are evenly spaced, once they are clamped, make a slice."""
+
+    def sliced(gather: Node) -> Node:
+        (x, positions), like = gather.args, gather.head
+        take = role_of(like, Take) or role(_take(like, x, positions).head, Take)
+        require(x.type.is_static and gather.type.size)
+        numbers = np.clip(_computed_numbers(positions), 0, x.type.dims[take.axis] - 1)
+        steps = set(np.diff(numbers).tolist()) or {1}
+        require(len(steps) == 1 and (step := steps.pop()))
+        span = span_of(range(numbers.min(), numbers.max() + 1, abs(step)), x.type.dims[take.axis])
+        part = cut(x, replaced(whole(x.type.rank), take.axis, span), like)
+        ordered = spell(Reverse((take.axis,) * (step < 0)), like, part)
+        return spell(Reshape(gather.type.dims), like, ordered)
+
+    yield from _each(program, hlo.gather, sliced)
+
+
 @normal_form(hlo.scatter)
 def scatter_at_known_position(program: Program) -> Proposals:
     """One slice that is scattered within bounds is an update in place."""
@@ -204,20 +250,20 @@ def read_through_updates(program: Program) -> Proposals:
 
 def _tiles(node: Node) -> Node:
     """The updates that a chain ends in, joined, if they fill one axis side by side."""
-    whole, like, parts = node.type.dims, node.head, dict[int, Node]()
-    cut = [axis for axis, size in enumerate(node.args[1].type.dims) if size != whole[axis]]
-    require(len(cut) == 1 and whole[cut[0]] <= _LONGEST_WALK * node.args[1].type.dims[cut[0]])
-    (axis,), filled = cut, 0
-    while filled < whole[axis]:
+    shape, like, parts = node.type.dims, node.head, dict[int, Node]()
+    short = [axis for axis, size in enumerate(node.args[1].type.dims) if size != shape[axis]]
+    require(len(short) == 1 and shape[short[0]] <= _LONGEST_WALK * node.args[1].type.dims[short[0]])
+    (axis,), filled = short, 0
+    while filled < shape[axis]:
         require(node.op is hlo.dynamic_update_slice and len(parts) < _LONGEST_WALK)
         place = Place.of(node)
-        require(all(size == whole[i] for i, size in enumerate(place.shape) if i != axis))
+        require(all(size == shape[i] for i, size in enumerate(place.shape) if i != axis))
         require(place.known[axis] not in parts)
         parts[place.known[axis]], node = node.args[1], node.args[0]
         filled += place.shape[axis]
     starts = sorted(parts)
     ends = [start + parts[start].type.dims[axis] for start in starts]
-    require([0, *ends] == [*starts, whole[axis]])
+    require([0, *ends] == [*starts, shape[axis]])
     return spell(Concat(axis), like, *map(parts.__getitem__, starts))
 
 

@@ -12,11 +12,12 @@ from eqopt.check import inputs
 from eqopt.check.refinement import EXACT, Leeway, difference
 from eqopt.dialects import records
 from eqopt.dialects import stablehlo as hlo
-from eqopt.dialects.stablehlo.common import constant_of
 from eqopt.dialects.stablehlo.dynamic import SIZED
+from eqopt.dialects.stablehlo.indexing import Indexing
+from eqopt.dialects.stablehlo.regions import comparing
 from eqopt.egraph.terms.nodes import leaf, make
 from eqopt.egraph.terms.ops import OPAQUE, RESULT
-from eqopt.egraph.terms.types import F32, I32, scalar, tensor_of
+from eqopt.egraph.terms.types import DYNAMIC, F32, I32, scalar, tensor_of
 from eqopt.egraph.terms.values import Undefined, Value, wrap
 from eqopt.frontend.mlir.converter import Converter
 from eqopt.frontend.mlir.lift import lift
@@ -27,6 +28,7 @@ from eqopt.verify.writer import writing
 OPS = {name: op for name, op in records().items() if "hlo." in name and op not in SIZED}
 ELEMENTS = ["f32", "i32", "ui8", "i1", "complex<f32>", "bf16"]
 SHAPES = [(2, 3, 4), (4, 3), (2, 4, 3, 2), (5,), (3, 3)]
+ROWS = Indexing(within=(1,), collapsed=(0,), indexed=(0,), vector_axis=1)
 POSITIVE = (
     "chlo.top_k",
     "chlo.zeta",
@@ -92,6 +94,7 @@ LACKING = [
     "dot",
     "fft",
     "triangular_solve",
+    "batch_norm_grad",
     "batch_norm_inference",
     "batch_norm_training",
 ]
@@ -155,29 +158,35 @@ def test_total_order_parts_zeros_and_nans():
 
 
 @pytest.mark.parametrize(
-    ("op", "lists", "attrs", "shape"),
+    ("op", "data", "lists", "attrs", "shape"),
     [
-        (hlo.dynamic_broadcast_in_dim, [[2, 4, 3]], {"axes": (0, 2)}, (2, 4, 3)),
-        (hlo.dynamic_reshape, [[3, 2]], {}, (3, 2)),
-        (hlo.real_dynamic_slice, [[1, 0], [2, 3], [1, 2]], {}, (1, 2)),
+        (hlo.dynamic_broadcast_in_dim, [(2, 3)], [[2, 4, 3]], {"axes": (0, 2)}, (2, 4, 3)),
+        (hlo.dynamic_reshape, [(2, 3)], [[3, 2]], {}, (3, 2)),
+        (hlo.dynamic_iota, [], [[3, 2]], {"axis": 1}, (3, 2)),
+        (hlo.dynamic_pad, [(2, 3), ()], [[1, -1], [0, 2], [0, 1]], {}, (3, 6)),
+        (hlo.dynamic_gather, [(4, 3), (2, 1)], [[1, 2]], {"axes": ROWS}, (2, 2)),
+        (hlo.real_dynamic_slice, [(2, 3)], [[1, 0], [2, 3], [1, 2]], {}, (1, 2)),
     ],
     ids=str,
 )
-def test_sizes_as_operands(op, lists, attrs, shape):
-    x = leaf(tensor_of((2, 3), I32))
-    sizes = [constant_of(tensor_of([len(numbers)], I32), numbers) for numbers in lists]
-    node = make(
-        op, [x, *map(leaf, (size.type for size in sizes))], x.type.with_shape(shape), **attrs
-    )
-    values = [Value(np.arange(6).reshape(2, 3)), *(Value(size.literal.array) for size in sizes)]
-    wanted = {
-        hlo.dynamic_broadcast_in_dim: lambda a: np.broadcast_to(a[:, None], shape),
-        hlo.dynamic_reshape: lambda a: a.reshape(shape),
-        hlo.real_dynamic_slice: lambda a: a[1:, ::2],
-    }[op](values[0].data)
-    assert np.array_equal(computed(node, values)[0].data, wanted)
+def test_sizes_as_operands(op, data, lists, attrs, shape):
+    arrays = [np.arange(np.prod(dims, dtype=int)).reshape(dims) * 5 - 1 for dims in data]
+    values = [Value(np.array(numbers)) for numbers in (*arrays, *lists)]
+    args = [leaf(tensor_of(value.data.shape, I32)) for value in values]
+    node = make(op, args, tensor_of(shape, I32), **attrs)
+    if op is hlo.real_dynamic_slice:  # it is not in the specification
+        assert np.array_equal(computed(node, values)[0].data, arrays[0][1:, ::2])
+    else:
+        assert_agrees(node, values, interpret)
     with pytest.raises(Undefined):
         computed(node, [*values[:-1], Value(values[-1].data + 1)])
+
+
+def test_operands_of_a_body_must_agree_at_run_time():
+    x = leaf(tensor_of([DYNAMIC], I32))
+    node = make(hlo.sort, [x, x], body=comparing("LT", [x.type] * 2))
+    with pytest.raises(Undefined):
+        computed(node, [Value(np.arange(count)) for count in (3, 1)])
 
 
 def test_every_pure_op_of_the_corpus_is_a_term():

@@ -55,7 +55,8 @@ def _for_each_matrix(
     function = library(routine, wide)
     results = np.vectorize(lambda *matrices: run(function, *matrices), signature=signature)(*wide)
     parts = map(np.asarray, results if isinstance(results, tuple) else [results])
-    return [Value(part.astype(np.int64 if part.dtype.kind == "i" else dtype)) for part in parts]
+    formats = {"i": np.int64, "f": np.finfo(dtype).dtype, "c": dtype}
+    return [Value(part.astype(formats[part.dtype.kind])) for part in parts]
 
 
 @_target("lapack_[sdcz]getrf_ffi")
@@ -100,10 +101,23 @@ def _orthogonal_factor(step: Step, a: Value, scales: Value) -> Sequence[Value]:
     )
 
 
-@_target("lapack_[sd]syevd_ffi")
+@_target("lapack_([sd]sy|[cz]he)evd_ffi")
 def _eigenvectors(step: Step, a: Value) -> Sequence[Value]:
-    def run(syevd: Any, matrix: np.ndarray) -> Any:
-        values, vectors, info = syevd(matrix, lower=_setting(step, "uplo") == "L")
+    def run(evd: Any, matrix: np.ndarray) -> Any:
+        values, vectors, info = evd(matrix, lower=_setting(step, "uplo") == "L")
         return vectors, values, info
 
-    return _for_each_matrix("syevd", run, "(n,n)->(n,n),(n),()", a)
+    routine = "heevd" if a.data.dtype.kind == "c" else "syevd"
+    return _for_each_matrix(routine, run, "(n,n)->(n,n),(n),()", a)
+
+
+@_target("lapack_[sdcz]gesdd_ffi")
+def _singular_values(step: Step, a: Value) -> Sequence[Value]:
+    """The first result is scratch space. So are the vectors, unless they are asked for."""
+
+    def run(gesdd: Any, matrix: np.ndarray) -> Any:
+        is_full = step.results[2].type.dims[-1] + step.results[3].type.dims[-2] == sum(matrix.shape)
+        left, values, right, info = gesdd(matrix, full_matrices=is_full)
+        return matrix, values, left, right, info
+
+    return _for_each_matrix("gesdd", run, "(m,n)->(m,n),(k),(m,p),(q,n),()", a)

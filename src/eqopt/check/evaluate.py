@@ -11,7 +11,7 @@ from eqopt.check.choices import Choices
 from eqopt.check.handlers import handlers
 from eqopt.check.machine import MOST_STEPS, Machine
 from eqopt.check.program import Block, Name, Program, Step
-from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed
+from eqopt.check.state import Aborted, Buffer, Event, Exhausted, Token, observed, unpacked
 from eqopt.egraph.terms.types import Unfit
 from eqopt.egraph.terms.values import TooLarge, Undefined, Value
 
@@ -95,7 +95,7 @@ def _call(
     for call in range(_CALLS_WITH_STATE):
         suffix = f" of call {call + 1}" if call else ""
         held = [machine.adopt(type_, value) for type_, value in zip(types, arguments, strict=True)]
-        for i, result in enumerate(machine.call(name, held)):
+        for i, result in enumerate(unpacked(machine.call(name, held))):
             outputs[f"result {i}{suffix}"] = observed(result)
         for i, argument in enumerate(held):
             if isinstance(argument, Buffer):

@@ -81,10 +81,10 @@ class Program:
                 name = (*scope, f"module{len(pending)}" if symbol is None else symbol.value)
                 if op.name == "builtin.module":
                     pending.append((name, op))
-                elif symbol is None:
-                    self.strays.append(op)
-                else:
+                elif symbol is not None:
                     self.symbols[name] = op
+                elif op.name != "sdy.mesh":  # it only names devices
+                    self.strays.append(op)
 
     def has_body(self, name: Name) -> bool:
         op = self.symbols.get(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,6 +24,13 @@ class Token:
     """A value of a type that has no meaning here. It can only be passed on."""
 
     origin: str
+
+
+@dataclass(frozen=True)
+class Packed(Token):
+    """A tuple that the program has made."""
+
+    parts: tuple[Value | Token, ...]
 
 
 @dataclass
@@ -64,6 +71,11 @@ class Buffer:
 
 
 Held = Value | Buffer | Token
+
+
+def unpacked(items: Iterable[Held]) -> Iterator[Held]:
+    for item in items:
+        yield from unpacked(item.parts) if isinstance(item, Packed) else [item]
 
 
 def observed(held: Held) -> Value | Token:

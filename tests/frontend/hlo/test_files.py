@@ -10,6 +10,8 @@ from jax.interpreters import mlir
 from jaxlib.mlir.dialects import stablehlo
 
 import eqopt
+from eqopt.check import check_modules
+from eqopt.frontend.text.parse import parse
 
 SHARDED = """module {
   sdy.mesh @mesh = <["x"=2]> {stablehlo.mesh = {axes = [{name = "x", size = 2 : i64}]}}
@@ -45,6 +47,12 @@ def test_rules_work_inside_a_manual_computation():
     output = reprinted(eqopt.optimize(SHARDED).ir)
     assert (output.count("tanh"), output.count("call")) == (1, 0)
     assert output.count("sdy.") == reprinted(SHARDED).count("sdy.")
+
+
+def test_check_runs_a_manual_computation():
+    assert eqopt.optimize(SHARDED, check=True).check == "refines"
+    before, after = (parse(text, "<test>") for text in (SHARDED, SHARDED.replace("tanh", "sine")))
+    assert check_modules(before, after).status == "counterexample"
 
 
 def test_an_error_keeps_its_line():

@@ -3,7 +3,7 @@
 import pytest
 from support import function, op_names, optimised
 
-X, I = "tensor<4x3xf32>", "tensor<i32>"  # noqa: E741
+X, I, F = "tensor<4x3xf32>", "tensor<i32>", "tensor<f32>"  # noqa: E741
 ARGUMENTS = f"%x: {X}, %u: tensor<1x3xf32>, %v: tensor<3x3xf32>, %i: {I}, %j: {I}, %at: tensor<2x1xi32>, %s: tensor<2xi32>, %d: tensor<?x1xf32>, %z: tensor<2xcomplex<f32>>"
 CONSTANTS = "".join(f"%c{n} = stablehlo.constant dense<{n}> : {I}\n" for n in (0, 1, 3, 9))
 
@@ -55,6 +55,39 @@ def size(axis):
     return f"%r = stablehlo.get_dimension_size %d, dim = {axis} : (tensor<?x1xf32>) -> {I}"
 
 
+def gather_at(numbers):
+    return f"%p = stablehlo.constant dense<{numbers}> : tensor<2x1xi32>\n" + gather(3).replace(
+        "%at", "%p"
+    )
+
+
+def turned_dot(element):
+    return f"""%t = stablehlo.transpose %x, dims = [1, 0] : ({X}) -> tensor<3x4xf32>
+    %r = stablehlo.dot_general %v, %t, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x4xf32>) -> tensor<3x4x{element}>"""
+
+
+def convolved(op):
+    return f"""%t = stablehlo.{op} : (tensor<3x3xf32>) -> tensor<3x3xf32>
+    %r = stablehlo.convolution(%x, %t) dim_numbers = [b, f]x[i, o]->[b, f], window = {{}} {{batch_group_count = 1 : i64, feature_group_count = 1 : i64}} : ({X}, tensor<3x3xf32>) -> {X}"""
+
+
+def sorted_by(stable):
+    return f"""%y = stablehlo.negate %x : {X}
+    %k, %r = "stablehlo.sort"(%y, %x) <{{dimension = 0 : i64, is_stable = {stable}}}> ({{
+    ^bb0(%a: {F}, %b: {F}, %c: {F}, %e: {F}): %o = stablehlo.compare LT, %c, %e : ({F}, {F}) -> tensor<i1>
+    stablehlo.return %o : tensor<i1> }}) : ({X}, {X}) -> ({X}, {X})
+    // -> {X}"""
+
+
+def reduced_with(other):
+    return f"""%y = stablehlo.negate %x : {X}
+    %o = stablehlo.constant dense<0.0> : {F}
+    %k, %r = "stablehlo.reduce"(%y, %x, %o, %o) <{{dimensions = array<i64: 0, 1>}}> ({{
+    ^bb0(%a: {F}, %b: {F}, %c: {F}, %e: {F}): %m = stablehlo.add %b, {other} : {F}
+    stablehlo.return %a, %m : {F}, {F} }}) : ({X}, {X}, {F}, {F}) -> ({F}, {F})
+    // -> {F}"""
+
+
 def run(rule, body):
     result = body.strip().rpartition("-> ")[2]
     return optimised(
@@ -66,6 +99,12 @@ def run(rule, body):
 LAWS = [
     ("gather_by_numbers", gather(3), "gather", gather(2)),
     ("read_at_known_position", row("%x", "%c9"), "slice", row("%x", "%i")),
+    ("gather_at_even_steps", gather_at([[1], [9]]), "slice", gather_at([[3], [9]])),
+    ("gather_at_even_steps", gather_at([[2], [-1]]), "slice reverse", gather(3)),
+    ("transpose_into_dot", turned_dot("f64"), "dot_general", turned_dot("f32")),
+    ("transpose_into_convolution", convolved("transpose %v, dims = [1, 0]"), "convolution", convolved("reverse %v, dims = [0]")),
+    ("sort_fewer_operands", sorted_by("true"), "sort compare", sorted_by("false")),
+    ("reduce_fewer_operands", reduced_with("%e"), "reduce add", reduced_with("%c")),
     ("scatter_at_known_position", scatter(3), "slice add dynamic_update_slice", scatter(4)),
     ("read_through_updates", update("%y", "%x", "%c3") + first_row("%y"), "slice", update("%y", "%x", "%i") + first_row("%y")),
     ("read_through_updates", update("%y", "%x", "%i") + row("%y", "%i"), "", update("%y", "%x", "%i") + row("%y", "%j")),

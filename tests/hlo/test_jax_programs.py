@@ -1,0 +1,86 @@
+"""Programs as JAX prints them, through `--check`."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+from support import op_names, optimised
+
+from eqopt.check import check_modules
+from eqopt.check.evaluate import evaluate
+from eqopt.check.program import Program
+from eqopt.egraph.terms.values import Value
+from eqopt.frontend.text.parse import parse
+
+A = np.array([[4, 1, 0], [1, 5, 2], [0, 2, 6]], np.float32)
+
+
+def exported(function, *arguments):
+    return jax.jit(function).lower(*arguments).as_text()
+
+
+def left(function, *arguments):
+    result = optimised(exported(function, *arguments), check=True)
+    assert result.check == "refines"
+    return [name.partition(".")[2] for name in op_names(result.ir) if "constant" not in name]
+
+
+def test_invariant_work_leaves_a_loop():
+    ops = left(lambda a: lax.fori_loop(0, 5, lambda i, x: jnp.tanh(x + jnp.exp(a @ a)), a), A)
+    assert ops[:3] == ["dot_general", "exponential", "while"]
+
+
+def test_a_counter_is_not_negative():
+    assert "select" not in left(lambda a: lax.fori_loop(0, 3, lambda i, x: x * a[i], a[0]), A)
+    assert "select" in left(lambda a: lax.fori_loop(-1, 3, lambda i, x: x * a[i], a[0]), A)
+
+
+def test_equal_loops_merge():
+    def twice(a, n):
+        return [lax.fori_loop(0, n, lambda i, x: x * a, a) for _ in range(2)]
+
+    assert op_names(optimised(exported(twice, A, 3)).ir).count("stablehlo.while") == 1
+
+
+def test_the_gradient_of_a_branch_branches_once():
+    def loss(a, flag):
+        return lax.cond(flag, lambda: jnp.sin(a).sum(), a.sum)
+
+    assert left(jax.grad(loss), A, True).count("case") == 1
+
+
+def test_a_random_key_is_checked():
+    def noisy(a, key):
+        return a * 1 + jax.random.uniform(key, a.shape)
+
+    assert "sharding_constraint" in left(noisy, A, jax.random.key(0))
+
+
+@pytest.mark.parametrize(
+    ("function", "a"),
+    [
+        (lambda a: jnp.linalg.solve(a, a.T + 1), A),
+        (jnp.linalg.cholesky, A),
+        (lambda a: abs(jnp.linalg.qr(a)[0]), A),
+        (jnp.linalg.pinv, A[:2]),
+        (lambda a: jnp.linalg.svd(a, compute_uv=False), A[:, :2]),
+        (jnp.linalg.eigvalsh, A + 1j * (np.triu(A) - np.tril(A))),
+    ],
+    ids=["lu", "cholesky", "qr", "svd", "singular values", "eigenvalues"],
+)
+def test_lapack_gives_what_jax_does(function, a):
+    outcome = evaluate(Program(parse(exported(function, a), "<test>")), ("main",), [Value(a)])
+    np.testing.assert_allclose(outcome.outputs["result 0"].data, jax.jit(function)(a), atol=1e-5)
+
+
+def test_a_tuple_is_checked_part_by_part():
+    text = """func.func @main(%x: tensor<i32>, %y: tensor<i32>) -> tuple<tensor<i32>, tensor<i32>> {
+      %r = stablehlo.tuple %x, %y : tuple<tensor<i32>, tensor<i32>>
+      return %r : tuple<tensor<i32>, tensor<i32>>
+    }"""
+    statuses = [
+        check_modules(parse(text, "before"), parse(after, "after")).status
+        for after in (text, text.replace("%x, %y", "%y, %x"))
+    ]
+    assert statuses == ["refines", "counterexample"]
