@@ -115,3 +115,29 @@ func.func @f(%t: tensor<4xi32>, %u: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi
   %size = tensor.dim %r#0, %c0 : tensor<?xi32>
   return %r#0, %r#1, %size : tensor<?xi32>, tensor<?xi32>, index
 }
+// -----
+// fires: repeated_result
+func.func @f(%x: i32, %y: i32) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %r:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = %x, %b = %x) -> (i32, i32) {
+    %c = arith.addi %a, %y : i32
+    %d = arith.addi %b, %y : i32
+    scf.yield %c, %d : i32, i32
+  }
+  return %r#0, %r#1 : i32, i32
+}
+// -----
+// stays: repeated_result
+func.func @f(%x: i32, %y: i32) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %r:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = %x, %b = %x) -> (i32, i32) {
+    %c = arith.addi %a, %y overflow<nsw> : i32
+    %d = arith.addi %b, %y : i32
+    scf.yield %c, %d : i32, i32
+  }
+  return %r#0, %r#1 : i32, i32
+}

@@ -89,11 +89,19 @@ def loop_yields_invariant(op: Operation) -> int:
     return sum(forward(result, brought_out(value, op)) for result, value in outer)
 
 
+def _stepped(value: Value) -> tuple[Hashable, ...]:
+    """What a value is, seen through one sum, so that two counters can be found equal."""
+    op = made_by(value, "arith.addi", "index.add", "stablehlo.add")
+    if op is None or op.has_tags:
+        return (identity_of(value),)
+    return (op.name, tuple(op.attrs.items()), *map(identity_of, op.operands))
+
+
 @edit(*BRANCHES, *LOOPS)
 def repeated_result(op: Operation) -> int:
     """Two channels that start equal, and stay equal if they are, carry the same values."""
     channels = channels_of(op)
-    sources = {channel: list(map(identity_of, channel.sources)) for channel in channels}
+    sources = {channel: list(map(_stepped, channel.sources)) for channel in channels}
     first: dict[Channel, Channel | None] = dict.fromkeys(channels)
     while True:  # take all for equal, and part them until that is consistent
         names: dict[Hashable, Hashable] = {
@@ -104,7 +112,7 @@ def repeated_result(op: Operation) -> int:
         seen: dict[Hashable, Channel] = {}
         finer: dict[Channel, Channel | None] = {}
         for channel in channels:
-            fed = [names.get(source, source) for source in sources[channel]]
+            fed = [tuple(names.get(it, it) for it in source) for source in sources[channel]]
             key = (first[channel], channel.places[0][0], channel.values[0].type, *fed)
             finer[channel] = seen.setdefault(key, channel)
         if finer == first:
