@@ -80,11 +80,11 @@ def xor_of_complements(x: Var, y: Var) -> Law:
 def either_but_not_both(x: Var, y: Var) -> Law:
     """The bits of `or`, less those of `and`, are those of `xor`."""
     op = Operators("op", "xori", "subi")
-    return equal(op(role.ori(x, y), role.andi(x, y)), role.xori(x, y))
+    return equal(op(role.ori(x, y), role.andi(x, y)), role.xori(x, y), backwards="reusing")
 
 
 @rule
 def one_or_both(x: Var, y: Var) -> Law:
     """The bits of `xor` and those of `and` are apart, and make up `or`."""
     op = Operators("op", "ori", "xori", "addi")
-    return equal(op(role.xori(x, y), role.andi(x, y)), role.ori(x, y))
+    return equal(op(role.xori(x, y), role.andi(x, y)), role.ori(x, y), backwards="reusing")

@@ -125,9 +125,10 @@ def widened_values(op: Use) -> tuple[Any, ...]:
 @rule
 def bounds_to_clamp(x: Var, c: Var, d: Var) -> Law:
     """Two bounds make a clamp."""
-    return improve(
+    return equal(
         Second(Extremum(x, const(c)), const(d)),
         one_clamp(x, bounding(Extremum, c), bounding(Second, d)),
+        drops_flags=True,
     )
 
 
@@ -142,9 +143,10 @@ def clamp_of_clamp(x: Var, a: Var, b: Var, m: Var, c: Var, d: Var, n: Var) -> La
 @rule
 def clamp_of_bound(x: Var, c: Var, a: Var, b: Var, m: Var) -> Law:
     """A clamp takes in a bound before it."""
-    return improve(
+    return equal(
         clamp(Extremum(x, const(c)), a, b, m),
         one_clamp(x, bounding(Extremum, c), clamping(a, b, m)),
+        drops_flags=True,
     )
 
 

@@ -157,11 +157,15 @@ def before_extension(predicate: str, extension: Use) -> str:
 
 
 @rule
-def compare_extensions(x: Var, y: Var, p: Var) -> Law:
+def compare_extensions(x: Var, y: Var, p: Var, q: Var) -> Law:
     """Extending keeps the order."""
-    return improve(
+    return equal(
         role.cmpi(Extend(x, nneg=ANY), Extend(y, nneg=ANY), predicate=p),
-        role.cmpi(x, y, predicate=before_extension(p, Extend)),
+        role.cmpi(x, y, predicate=q),
+        define(q, before_extension(p, Extend)),
+        backwards="reusing",
+        backwards_if=define(p, q),
+        drops_flags=True,
     )
 
 
@@ -186,8 +190,12 @@ def compare_extension_with_constant(x: Var, c: Var, p: Var) -> Law:
 def difference_is_zero(x: Var, y: Var, p: Var) -> Law:
     """Two numbers are equal when they do not differ."""
     difference = Operators("difference", "subi", "xori")
-    return improve(
-        role.cmpi(difference(x, y), 0, predicate=p), role.cmpi(x, y, predicate=p), is_equality(p)
+    return equal(
+        role.cmpi(difference(x, y), 0, predicate=p),
+        role.cmpi(x, y, predicate=p),
+        is_equality(p),
+        backwards="reusing",
+        drops_flags=True,
     )
 
 

@@ -113,7 +113,7 @@ def add_any_complex_zero(z: Var, c: Var) -> Law:
     return improve(Sum(z, const(c)), z, c.scalar == 0)
 
 
-@rule(pack="fast-math", example={"z": "complex<f32>", "c": 1})
+@rule(pack="fast-math")
 def scale_complex_by_one(z: Var, c: Var) -> Law:
     """True of finite numbers, but for the signs of zeros."""
     return improve(OpClass("scale", mul, div)(z, const(c)), z, c.scalar == 1)

@@ -92,9 +92,10 @@ def resize_twice(x: Var) -> Law:
 @rule
 def truncate_and_zero_extend(x: Var, Narrow: Var) -> Law:
     """Going back to the same width only clears the high bits."""
-    return improve(
+    return equal(
         role.extui(role.trunci(x, overflow=ANY)[Narrow], nneg=ANY)[x.type],
         role.andi(x, (1 << Narrow.width) - 1),
+        drops_flags=True,
     )
 
 
@@ -102,7 +103,12 @@ def truncate_and_zero_extend(x: Var, Narrow: Var) -> Law:
 def logic_before_extension(x: Var, y: Var) -> Law:
     """The added bits are copies of one bit, or zeros, and the unsigned order is kept."""
     op = Operators("op", "andi", "ori", "xori", "minui", "maxui")
-    return improve(op(Extend(x, nneg=ANY), Extend(y, nneg=ANY)), Extend(op(x, y), nneg=False))
+    return equal(
+        op(Extend(x, nneg=ANY), Extend(y, nneg=ANY)),
+        Extend(op(x, y), nneg=False),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule
@@ -128,7 +134,12 @@ Modular = Operators("modular", "addi", "subi", "muli", "andi", "ori", "xori")
 def compute_narrow(x: Var, y: Var) -> Law:
     """The low bits of the result depend on the low bits of the operands alone."""
     wide = Modular(Extend(x), Extend.other("second")(y), overflow=ANY)
-    return improve(role.trunci(wide, overflow=ANY), Modular(x, y, overflow=()))
+    return equal(
+        role.trunci(wide, overflow=ANY),
+        Modular(x, y, overflow=()),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule
@@ -171,13 +182,15 @@ def bitcast_twice(x: Var, Middle: Var, T: Var) -> Law:
 @rule
 def sign_extend_to_float(x: Var, Wide: Var) -> Law:
     """Extending does not change the number."""
-    return equal(role.sitofp(role.extsi(x)[Wide]), role.sitofp(x))
+    return equal(role.sitofp(role.extsi(x)[Wide]), role.sitofp(x), backwards="reusing")
 
 
 @rule
 def zero_extend_to_float(x: Var, n: Var) -> Law:
     """A zero-extended number reads the same as signed and as unsigned."""
-    return equal(ToFloat(role.extui(x, nneg=n), nneg=ANY), role.uitofp(x, nneg=n))
+    return equal(
+        ToFloat(role.extui(x, nneg=n), nneg=ANY), role.uitofp(x, nneg=n), backwards="reusing"
+    )
 
 
 Reformat = Operators("reformat", "extf", "truncf", "convertf")
@@ -282,7 +295,13 @@ def integer_through_float_in_range(x: Var, Result: Var) -> Law:
 @rule
 def integer_after_widening(x: Var) -> Law:
     """A conversion that loses nothing can be skipped."""
-    return improve(ToInteger(Reformat(x)), ToInteger(x), keeps_every_value(Reformat))
+    return equal(
+        ToInteger(Reformat(x)),
+        ToInteger(x),
+        keeps_every_value(Reformat),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @computed

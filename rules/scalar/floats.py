@@ -1,6 +1,6 @@
 """Float identities that hold for every input, or for all that an op's own flags allow.
 
-They are improvements, because dropping an op also drops the poison of its `nnan` and `ninf`.
+Dropping an op also drops the poison of its `nnan` and `ninf`, and arithmetic may change a NaN.
 """
 
 from __future__ import annotations
@@ -99,29 +99,40 @@ def divide_by_power_of_two(x: Var, c: Var, d: Var, f: Var, r: Var) -> Law:
 @rule
 def negate_float_twice(x: Var) -> Law:
     """Negation only flips the sign bit."""
-    return improve(Negate(Negate.other("inner")(x)), x)
+    return equal(Negate(Negate.other("inner")(x)), x, drops_flags=True)
 
 
 @rule
 def add_negated(x: Var, y: Var, f: Var, r: Var) -> Law:
     """IEEE 754 defines subtraction so."""
-    return improve(
-        role.addf(x, Negate(y), fastmath=f, rounding=r), role.subf(x, y, fastmath=f, rounding=r)
+    return equal(
+        role.addf(x, Negate(y), fastmath=f, rounding=r),
+        role.subf(x, y, fastmath=f, rounding=r),
+        backwards="reusing",
+        drops_flags=True,
     )
 
 
 @rule
 def subtract_negated(x: Var, y: Var, f: Var, r: Var) -> Law:
     """IEEE 754 defines subtraction so."""
-    return improve(
-        role.subf(x, Negate(y), fastmath=f, rounding=r), role.addf(x, y, fastmath=f, rounding=r)
+    return equal(
+        role.subf(x, Negate(y), fastmath=f, rounding=r),
+        role.addf(x, y, fastmath=f, rounding=r),
+        backwards="reusing",
+        drops_flags=True,
     )
 
 
 @rule
 def scale_both_negated(x: Var, y: Var) -> Law:
     """Two signs cancel before anything is rounded."""
-    return improve(Scale(Negate(x), Negate.other("second")(y)), Scale(x, y))
+    return equal(
+        Scale(Negate(x), Negate.other("second")(y)),
+        Scale(x, y),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @computed
@@ -130,16 +141,28 @@ def negated(c: Literal) -> Literal | None:
 
 
 @rule
-def scale_negated_by_constant(x: Var, c: Var) -> Law:
+def scale_negated_by_constant(x: Var, c: Var, d: Var) -> Law:
     """The constant can carry the sign."""
-    return improve(Scale(Negate(x), const(c)), Scale(x, const(negated(c))))
+    opposite = define(d, negated(c)), define(c, negated(d))
+    return equal(
+        Scale(Negate(x), const(c)),
+        Scale(x, const(d)),
+        *opposite,
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule
-def negate_scaled(x: Var, c: Var) -> Law:
+def negate_scaled(x: Var, c: Var, d: Var) -> Law:
     """Rounding to nearest is symmetric, so the constant can carry the sign."""
-    scaled = Scale(x, const(c), rounding=None)
-    return improve(Negate(scaled), Scale(x, const(negated(c)), rounding=None))
+    return equal(
+        Negate(Scale(x, const(c), rounding=None)),
+        Scale(x, const(d), rounding=None),
+        define(d, negated(c)),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 SignChange = Operators("sign_change", "negf", "absf")
@@ -149,25 +172,35 @@ SignChange = Operators("sign_change", "negf", "absf")
 def sign_does_not_matter(x: Var) -> Law:
     """These ops do not look at the sign."""
     even = Operators("even", "absf", "isnan", "isinf", "isfinite", "isnormal")
-    return improve(even(SignChange(x)), even(x))
+    return equal(even(SignChange(x)), even(x), backwards="reusing", drops_flags=True)
 
 
 @rule
 def square_of_either_sign(x: Var) -> Law:
     """A square has no sign."""
-    return improve(Multiply(SignChange(x), SignChange(x)), Multiply(x, x))
+    return equal(
+        Multiply(SignChange(x), SignChange(x)),
+        Multiply(x, x),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule
 def copy_own_sign(x: Var) -> Law:
     """The sign is already there."""
-    return improve(role.copysign(x, x, fastmath=ANY), x)
+    return equal(role.copysign(x, x, fastmath=ANY), x, drops_flags=True)
 
 
 @rule
 def copy_sign_over_sign(x: Var, y: Var, f: Var) -> Law:
     """The first operand's sign is overwritten."""
-    return improve(role.copysign(SignChange(x), y, fastmath=f), role.copysign(x, y, fastmath=f))
+    return equal(
+        role.copysign(SignChange(x), y, fastmath=f),
+        role.copysign(x, y, fastmath=f),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule

@@ -111,16 +111,20 @@ def negation_is_subtraction(x: Var) -> Law:
 @rule
 def multiply_negations(x: Var, y: Var) -> Law:
     """Two signs cancel."""
-    return improve(
+    return equal(
         role.muli(role.negi(x, overflow=ANY), role.negi(y, overflow=ANY), overflow=ANY),
         role.muli(x, y),
+        backwards="reusing",
+        drops_flags=True,
     )
 
 
 @rule
 def absolute_of_negation(x: Var) -> Law:
     """The sign does not matter. The least integer is its own negation."""
-    return improve(role.absi(role.negi(x, overflow=ANY)), role.absi(x))
+    return equal(
+        role.absi(role.negi(x, overflow=ANY)), role.absi(x), backwards="reusing", drops_flags=True
+    )
 
 
 @rule
@@ -242,7 +246,9 @@ def signed_remainder_by_hand(x: Var, y: Var) -> Law:
 @rule
 def unsigned_remainder_by_hand(x: Var, y: Var) -> Law:
     """The remainder is what the quotient leaves."""
-    return improve(Subtract(x, Multiply(role.divui(x, y, exact=ANY), y)), role.remui(x, y))
+    return equal(
+        Subtract(x, Multiply(role.divui(x, y, exact=ANY), y)), role.remui(x, y), drops_flags=True
+    )
 
 
 # Shifts
@@ -272,23 +278,38 @@ def exact_shift_back(x: Var, y: Var) -> Law:
     return improve(role.shli(RightShift(x, y, exact=True), y, overflow=ANY), x)
 
 
-@rule
-def shifts_clear_low_bits(x: Var, c: Var) -> Law:
-    """Shifting right and back is a mask."""
-    return improve(
-        role.shli(RightShift(x, const(c)), const(c), overflow=ANY),
-        role.andi(x, -1 << c.unsigned),
-        c.unsigned < x.type.width,
+@computed
+def ones_left(operator: str, k: Literal) -> Literal | None:
+    """What a shift leaves of all ones."""
+    width = k.type.width
+    if k.unsigned >= width:
+        return None
+    return Literal.of(
+        k.type, -1 << k.unsigned if operator == "shli" else ~(-1 << width - k.unsigned)
     )
 
 
 @rule
-def shifts_clear_high_bits(x: Var, c: Var) -> Law:
+def shifts_clear_low_bits(x: Var, c: Var, mask: Var) -> Law:
+    """Shifting right and back is a mask."""
+    return equal(
+        role.shli(RightShift(x, const(c)), const(c), overflow=ANY),
+        role.andi(x, const(mask)),
+        define(mask, ones_left("shli", c)),
+        backwards="reusing",
+        drops_flags=True,
+    )
+
+
+@rule
+def shifts_clear_high_bits(x: Var, c: Var, mask: Var) -> Law:
     """Shifting left and back is a mask."""
-    return improve(
+    return equal(
         role.shrui(role.shli(x, const(c), overflow=ANY), const(c), exact=ANY),
-        role.andi(x, (1 << x.type.width - c.unsigned) - 1),
-        c.unsigned < x.type.width,
+        role.andi(x, const(mask)),
+        define(mask, ones_left("shrui", c)),
+        backwards="reusing",
+        drops_flags=True,
     )
 
 

@@ -8,6 +8,7 @@ from eqopt.rules import (
     Operators,
     Var,
     const,
+    equal,
     improve,
     role,
     rule,
@@ -41,7 +42,12 @@ def power_to_reciprocal(x: Var, c: Var) -> Law:
 @rule(pack="fast-math", family="polynomials")
 def divide_by_root(x: Var, y: Var) -> Law:
     """One inverse root is cheaper than a root and a division."""
-    return improve(Divide(x, Sqrt(y), rounding=None), role.mulf(x, role.rsqrt(y)))
+    return equal(
+        Divide(x, Sqrt(y), rounding=None),
+        role.mulf(x, role.rsqrt(y)),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule(pack="fast-math", family="polynomials")
@@ -72,7 +78,12 @@ def logarithm_of_exponential(x: Var) -> Law:
 def common_denominator(x: Var, y: Var, z: Var) -> Law:
     """Division distributes over sums and differences."""
     op = Operators("op", "addf", "subf")
-    return improve(op(Divide(x, z), Divide(y, z)), role.divf(op(x, y, fastmath=()), z))
+    return equal(
+        op(Divide(x, z), Divide(y, z)),
+        role.divf(op(x, y, fastmath=()), z),
+        backwards="reusing",
+        drops_flags=True,
+    )
 
 
 @rule(pack="fast-math", family="polynomials")
@@ -96,7 +107,9 @@ def reciprocal_twice(x: Var) -> Law:
 @rule(pack="fast-math")
 def reciprocal_of_root(x: Var) -> Law:
     """One inverse root is cheaper than a root and a division."""
-    return improve(role.recipf(Sqrt(x), fastmath=ANY), role.rsqrt(x))
+    return equal(
+        role.recipf(Sqrt(x), fastmath=ANY), role.rsqrt(x), backwards="reusing", drops_flags=True
+    )
 
 
 @rule(pack="fast-math")

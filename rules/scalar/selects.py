@@ -178,13 +178,21 @@ Unary = Operators("unary", lambda algebra: True, total=True)
 @rule
 def select_first_operand(c: Var, x: Var, y: Var, z: Var) -> Law:
     """Where both branches do the same, choose the operand in which they differ."""
-    return improve(role.select(c, Total(x, z), Total(y, z)), Total(role.select(c, x, y), z))
+    return equal(
+        role.select(c, Total(x, z), Total(y, z)),
+        Total(role.select(c, x, y), z),
+        backwards="reusing",
+    )
 
 
 @rule
 def select_second_operand(c: Var, x: Var, y: Var, z: Var) -> Law:
     """Where both branches do the same, choose the operand in which they differ."""
-    return improve(role.select(c, Total(z, x), Total(z, y)), Total(z, role.select(c, x, y)))
+    return equal(
+        role.select(c, Total(z, x), Total(z, y)),
+        Total(z, role.select(c, x, y)),
+        backwards="reusing",
+    )
 
 
 @rule

@@ -30,7 +30,7 @@ class Workshop:
         return self.nodes[-1]
 
     def constant(self, literal: Literal, user: Op) -> Node:
-        for op in (self.records.get(user.constant), self.records.get("tosa.const")):
+        for op in map(self.records.get, (user.constant, "tosa.const", "complex.constant")):
             if op is not None and (
                 node := self.attempt(op, (), {"value": literal}, [literal.type])
             ):
