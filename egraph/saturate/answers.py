@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from eqopt.egraph.language.binding import commutes, is_number
 from eqopt.egraph.language.laws import Direction, Records, Rule
 from eqopt.egraph.language.patterns import CONSTANT, OpClass, Pattern, pieces
-from eqopt.egraph.language.role_patterns import Operators
-from eqopt.egraph.saturate.queries import Link, Numbers, Query, Table, queries_of
+from eqopt.egraph.language.role_patterns import Operators, idiom
+from eqopt.egraph.saturate.queries import Link, Members, Numbers, Query, Table, queries_of
 from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.uses import use_of
@@ -44,12 +44,12 @@ def table_op(head: Head) -> Op:
 
 
 class Oracle:
-    """Answers for one set of rules. It remembers them, so a second round asks for little."""
+    """Answers for one set of rules. It remembers them, so no guard is asked twice."""
 
     def __init__(self, rules: Iterable[Rule], records: Records) -> None:
         self.records = records
-        self.directions = [direction for rule in rules for direction in rule.directions]
-        self._wanted = {direction: _ops_wanted(direction) for direction in self.directions}
+        # Working out a rule's directions takes long, so a built-in one waits for its ops.
+        self._directions = {rule: None if rule.builtin else _with_ops(rule) for rule in rules}
         self._operators: dict[Op, set[str]] = defaultdict(set)
         self._arities: dict[Op, list[int]] = {}
         self._answers: dict[Query, dict[tuple[Head, ...], list[Answer]]] = {}
@@ -87,12 +87,17 @@ class Oracle:
         def members(ops: OpClass) -> list[Op]:
             return [op for op in self._arities if ops.may_match(op, self._operators[op])]
 
-        dialects = {op.name.partition(".")[0] for op in self._arities}
-        found: dict[int, list[tuple[Query, Numbers]]] = {}  # a law and its instances share sources
-        for direction in self.directions if changed else ():
-            ops, classes = self._wanted[direction]
-            if getattr(direction.rule, "dialect", None) not in (None, *dialects):
+        dialects = {None, *(op.name.partition(".")[0] for op in self._arities)}
+        due = []
+        for rule, directions in self._directions.items() if changed else ():
+            if getattr(rule, "dialect", None) not in dialects:
                 continue
+            if directions is None and any(self._may_occur(side, members) for side in _sides(rule)):
+                directions = self._directions[rule] = _with_ops(rule)
+            due += directions or ()
+
+        found: dict[int, list[tuple[Query, Numbers]]] = {}  # a law and its instances share sources
+        for direction, ops, classes in due:
             if not ops <= self._arities.keys():
                 continue
             if not all(members(some) for some in classes if isinstance(some, Operators)):
@@ -109,6 +114,16 @@ class Oracle:
                     if direction not in self.queries[query]:
                         self.queries[query].append(direction)
                         self._answers.pop(query, None)
+
+    def _may_occur(self, side: Pattern, members: Members) -> bool:
+        if isinstance(side.op, OpClass):
+            is_there = bool(members(side.op))
+        else:
+            is_there = side.op in self._arities or "constant" in side.op.traits
+        inner = (part for part in side.operands if isinstance(part, Pattern))
+        if is_there and all(self._may_occur(part, members) for part in inner):
+            return True
+        return (other := idiom(side)) is not None and self._may_occur(other, members)
 
     def _add(self, query: Query, numbers: Numbers) -> None:
         if query not in self.queries:
@@ -165,6 +180,16 @@ class Oracle:
                     seen.add(outline)
                     answers.append(_answer(direction, query, roots[0], result, numbers))
         return answers
+
+
+def _sides(rule: Rule) -> list[Pattern]:
+    """Those that a direction may start from."""
+    ways = [law.right for law in rule.laws if law.backwards and isinstance(law.right, Pattern)]
+    return [law.left for law in rule.laws] + ways
+
+
+def _with_ops(rule: Rule) -> list[tuple[Direction, set[Op], list[OpClass]]]:
+    return [(direction, *_ops_wanted(direction)) for direction in rule.directions]
 
 
 def _ops_wanted(direction: Direction) -> tuple[set[Op], list[OpClass]]:

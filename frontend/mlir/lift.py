@@ -21,7 +21,7 @@ from eqopt.frontend.mlir.effects import is_isolated, is_pure
 from eqopt.frontend.mlir.ordered import is_placed
 from eqopt.frontend.mlir.trips import trips_of
 
-_EDITED = ("memref.", "scf.")
+_EDITED = ("memref.", "scf.", "stablehlo.get_tuple_element")
 _SORT = attrgetter("head.type", "head.static")
 
 
