@@ -215,6 +215,13 @@ def test_verify_tries_rules_and_claims_by_the_meaning_and_proves_by_the_formula(
     assert re.search(r"a.sub:commutes +FAILED \(counterexample", report), report
 
 
+def test_a_meaning_is_not_held_to_a_guess_about_poison(tmp_path):
+    path = rule_file(
+        tmp_path, "declare('a.sum', meaning=lambda a, b: a + b, typing='integer', unit=0)"
+    )
+    assert main(["rules", "verify", "--load-rules", str(path), "--no-proofs"]) == 0
+
+
 def test_an_installed_package_supplies_ops_and_rules(tmp_path, monkeypatch):
     (tmp_path / "alu_for_eqopt.py").write_text((EXAMPLES / "alu.py").read_text())
     record = tmp_path / "alu_for_eqopt-1.0.dist-info"

@@ -270,6 +270,42 @@ def test_a_marked_pattern_runs_both_ways(name, plain, marked, tmp_path):
         assert op_names(optimised(program, load_rules=files, pure="a.*").ir) == left
 
 
+STEPS = """
+Pattern => replace op<a.mul>(x: Value, op<a.two> -> (t: Type)) with op<a.shl>(x, op<a.one> -> (t));
+Pattern => replace op<a.div>(op<a.mul>(x: Value, y: Value), z: Value) -> (t: Type)
+  with op<a.mul>(x, op<a.div>(y, z) -> (t));
+Pattern => replace op<a.div>(x: Value, x) with op<a.one>;
+Pattern => replace op<a.mul>(x: Value, op<a.one>) with x;
+Pattern => replace op<a.max>(x: Value, y: Value) with op<a.max>(y, x);
+Pattern => replace op<a.relu>(op<a.t>(x: Value<t: Type>)) with op<a.t>(op<a.relu>(x) -> (t));
+Pattern => replace op<a.t>(op<a.t>(x: Value)) with x;
+Pattern => replace op<a.sub>(x: Value<t: Type>, y: Value) with op<a.add>(x, op<a.neg>(y) -> (t));
+Pattern => replace op<a.neg>(op<a.neg>(x: Value)) with x;
+Pattern => replace op<a.minus>(x: Value, y: Value) with op<arith.subi>(x, y);
+"""
+RELUS = [f"v{n + 1} = a.relu v{n}" for n in range(20)]
+DETOURS = {
+    "a tie is taken": (ops("c = a.two", "r = a.mul x c"), ["a.one", "a.shl"]),
+    "but hides no gain": (ops("c = a.two", "m = a.mul x c", "r = a.div m c"), []),
+    "ties lead to a gain": (ops("v0 = a.t x", *RELUS, "r = a.t v20"), ["a.relu"] * 20),
+    "a pattern that loops": (ops("r = a.max x y"), ["a.max"]),
+    "a loss that leads to a gain": (ops("n = a.neg y", "r = a.sub x n"), ["a.add"]),
+    "a mere loss": (ops("r = a.sub x y"), ["a.sub"]),
+    "a built-in rule goes on": (
+        on_integers('%d = "a.minus"(%x, %y) : (i32, i32) -> i32\n%r = arith.addi %d, %y : i32'),
+        [],
+    ),
+}
+
+
+@needs_pdll
+@pytest.mark.parametrize("program, left", DETOURS.values(), ids=DETOURS)
+def test_a_step_that_gains_nothing_is_followed(program, left, tmp_path):
+    result = optimised(program, load_rules=[saved(tmp_path, "p.pdll", STEPS)], pure="a.*")
+    kept = re.findall(r'= "(\S+)"', result.ir)
+    assert kept == left and "arith" not in result.ir and result.stop_reason == "saturated"
+
+
 def test_benefits_order_the_greedy_driver_alone(tmp_path, capsys):
     program = saved(tmp_path, "in.mlir", ops("g = a.g x", "r = a.f g"))
     fuse = f"%n = {operation('a.fg')} replace %root with %n"
