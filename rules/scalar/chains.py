@@ -30,7 +30,7 @@ from eqopt.rules import (
     role,
     rule,
 )
-from eqopt.rules.scalar.folding import fold, rearranges
+from eqopt.rules.scalar.folding import fold, only_picks, rearranges
 from eqopt.rules.scalar.trees import constant_for, inner_nodes, leaves, operator_of
 
 Sum = dict[Node | None, int]
@@ -259,6 +259,7 @@ def merge_constants_across_reshape(x: Var, c: Var, d: Var, T: Var) -> Law:
         Associative(Rearrange(inner)[T], const(d), overflow=ANY),
         Associative(Rearrange(x)[T], merged, overflow=()),
         T.is_static,
+        computed(only_picks)(Rearrange),
     )
 
 
