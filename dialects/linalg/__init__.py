@@ -11,13 +11,14 @@ from eqopt.dialects.linalg.named import (
     transpose,
 )
 from eqopt.dialects.linalg.nests import index
+from eqopt.dialects.linalg.normalising import softmax
 from eqopt.dialects.linalg.structured import NAMED, elementwise, generic, reduce
 from eqopt.dialects.linalg.structured import map_ as map
 from eqopt.dialects.linalg.tiling import pack, unpack
 
 __all__ = [
     "batch_matmul", "broadcast", "copy", "elementwise", "extent_of", "fill", "generic", "index",
-    "map", "matmul", "multiplications", "pack", "reduce", "transpose", "unpack",
+    "map", "matmul", "multiplications", "pack", "reduce", "softmax", "transpose", "unpack",
 ]  # fmt: skip
 
 globals().update({name: op for name, op in NAMED.items() if name not in __all__})

@@ -122,12 +122,20 @@ def _transpose(head: Head, x: Value, init: Value | None = None) -> Value:
 
 def _read_transpose(state: OpState) -> OpState | None:
     source, init = state.operands
-    return _read(replace(state, operands=(source,)) if init.op is tensor.empty else state)
+    unknown = [axis for axis in state.attrs["perm"] if source.type.dims[axis] == DYNAMIC]
+    is_implied = init.op is tensor.empty and all(
+        size.op is tensor.dim and size.args[0] is source and size.args[1].literal is _number(axis)
+        for size, axis in zip(init.args, unknown)
+    )
+    return _read(replace(state, operands=(source,)) if is_implied else state)
+
+
+def _number(axis: int) -> Literal:
+    return Literal.of(INDEX, axis)
 
 
 def extent_of(source: Node, axis: int) -> Node:
-    position = make(arith.constant, (), INDEX, value=Literal.of(INDEX, axis))
-    return make(tensor.dim, (source, position))
+    return make(tensor.dim, (source, make(arith.constant, (), INDEX, value=_number(axis))))
 
 
 def _write_transpose(state: OpState) -> OpState:
@@ -161,7 +169,7 @@ transpose = Op(
     write=_write_transpose,
     sample=_sample_transpose,
 )
-"""An init that is a `tensor.empty` is implied. Any other is a second operand."""
+"""A `tensor.empty` of the source's own sizes is implied. Any other init is a second operand."""
 
 
 def _check_broadcast(head: Head) -> bool:

@@ -66,3 +66,10 @@ class Tile(Role):
     """So many copies of the whole along each axis."""
 
     multiples: Axes
+
+
+@dataclass(frozen=True)
+class Update(Role):
+    """The second operand, with the first one written into it from `start` on."""
+
+    start: Axes

@@ -2,12 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from eqopt.dialects import linalg
 from eqopt.dialects.linalg.tiling import Tiling
-from eqopt.rules import ANY, DYNAMIC, Law, Node, OpClass, Type, Var, computed, const, improve, rule
+from eqopt.rules import (
+    ANY,
+    DYNAMIC,
+    Law,
+    Node,
+    OpClass,
+    Program,
+    Type,
+    Var,
+    computed,
+    const,
+    improve,
+    normal_form,
+    rule,
+)
+from eqopt.rules.shape.casts import as_type
 from eqopt.rules.shape.destinations import Overwrite
+from eqopt.rules.shape.dims import Sizes
 from eqopt.rules.shape.splats import Splat, repeated, repeats
 
 Retile = OpClass("retile", linalg.pack, linalg.unpack)
@@ -32,9 +48,44 @@ def unpack_of_pack(x: Var, middle: Var, init: Var, padding: Var, tiles: Var, t: 
     return improve(linalg.unpack(packed, init, *tiles, tiling=t), x, knows_tiled_extents(x.type, t))
 
 
+@normal_form(linalg.unpack)
+def unpack_to_same_sizes(program: Program) -> Iterator[tuple[Node, Node]]:
+    """Nothing is cut off either if the init is known to have the sizes of what was packed."""
+    sizes = Sizes()
+    for node in program.nodes:
+        if node.op is linalg.unpack and (packed := node.args[0]).op is linalg.pack:
+            source, tiles = packed.args[0], node.args[2:]
+            is_inverse = (
+                packed.attrs["tiling"] == node.attrs["tiling"]
+                and packed.args[len(packed.args) - len(tiles) :] == tiles
+            )
+            if (
+                is_inverse
+                and not source.type.is_static
+                and sizes.shape(source) == sizes.shape(node)
+            ):
+                yield node, as_type(source, node.type)
+
+
 @computed
 def are_tiles(operands: Sequence[Node], tiling: Tiling) -> bool:
     return len(operands) == tiling.tiles.count(None)
+
+
+@computed
+def has_whole_tiles(type_: Type, tiling: Tiling) -> bool:
+    pairs = [(type_.dims[axis], tile) for axis, tile in zip(tiling.axes, tiling.tiles)]
+    return all(tile == 1 or (tile and n != DYNAMIC and n % tile == 0) for n, tile in pairs)
+
+
+@rule
+def needless_padding_value(x: Var, init: Var, v: Var, t: Var) -> Law:
+    """If the tiles divide the source, nothing is padded."""
+    return improve(
+        linalg.pack(x, init, v, tiling=t),
+        linalg.pack(x, init, tiling=t),
+        has_whole_tiles(x.type, t),
+    )
 
 
 @rule

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from eqopt.dialects import arith, linalg, tensor, vector
+from eqopt.dialects import arith, tensor, vector
 from eqopt.dialects.common.extents import as_mixed, filled
+from eqopt.dialects.linalg.inits import init_of
 from eqopt.dialects.linalg.nests import is_structured, nest_of
 from eqopt.dialects.tensor.moves import kept_axes
 from eqopt.egraph.terms.ops import RESULT
@@ -56,13 +57,20 @@ def _only(candidates: list[Axis]) -> Axis | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _of_loop(node: Node, result: int, axis: int) -> Size:
-    """A result has the sizes of its init. Another operand's type may know them."""
-    nest = nest_of(node.head)
-    loop = nest.maps[nest.inputs + result][axis]
-    if isinstance(loop, int) and nest.extents[loop] != DYNAMIC:
-        return nest.extents[loop]
-    return Axis(node.args[nest.inputs + result], axis)
+def _of_loop(value: Node, axis: int) -> int | None:
+    """What the type of any operand knows of the loop along an axis of a nest's result."""
+    source, at = (value.args[0], value.attrs["index"]) if value.op is RESULT else (value, 0)
+    if not is_structured(source.op):
+        return None
+    nest = nest_of(source.head)
+    loop = nest.maps[nest.inputs + at][axis]
+    return nest.extents[loop] if isinstance(loop, int) and nest.extents[loop] != DYNAMIC else None
+
+
+def _destination(node: Node) -> Node | None:
+    """The operand into which an op writes, and whose shape it therefore keeps."""
+    is_update = node.op in (tensor.insert, tensor.insert_slice, vector.transfer_write)
+    return node.args[1] if is_update else init_of(node)
 
 
 def _source(node: Node, axis: int) -> Size | None:
@@ -75,18 +83,9 @@ def _source(node: Node, axis: int) -> Size | None:
     if op in _SIZED:
         sizes = args[len(args) - node.type.dynamic_dims :]
         return _of_index(filled([as_mixed(node.type.dims)], sizes)[0][axis])
-    if op in (
-        tensor.insert,
-        tensor.insert_slice,
-        linalg.pack,
-        linalg.unpack,
-        vector.transfer_write,
-    ):
-        return Axis(args[1], axis)
-    if op is RESULT and is_structured(args[0].op):
-        return _of_loop(args[0], attrs["index"], axis)
-    if is_structured(op) and op is not linalg.transpose:
-        return _of_loop(node, 0, axis)
+    if destination := _destination(node):
+        extent = _of_loop(node, axis)
+        return Axis(destination, axis) if extent is None else extent
     if op is tensor.extract_slice:
         window = attrs["window"]
         return _of_index(filled(window, args[1:])[1][kept_axes(window.sizes, node.type)[axis]])
@@ -147,6 +146,12 @@ def dim_of_producer(program: Program) -> Iterator[tuple[Node, Any]]:
                 yield node, origin
             elif origin != asked:
                 yield node, tensor.dim(origin.of, const(origin.at)[INDEX])
+        elif node.op is tensor.dim:
+            source, axis = node.args
+            while destination := _destination(source):
+                source = destination
+            if source is not node.args[0]:
+                yield node, tensor.dim(source, axis)
 
 
 @computed

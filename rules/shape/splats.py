@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from eqopt.dialects import arith, linalg, tensor
-from eqopt.dialects.common.extents import Mixed, Window, filled
+from eqopt.dialects.common.extents import Window, filled
+from eqopt.dialects.linalg.drafts import constant
 from eqopt.dialects.tensor.moves import kept_axes
+from eqopt.egraph.language.binding import same
+from eqopt.egraph.terms.nodes import make
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import INDEX, erases
 from eqopt.rules import (
@@ -17,7 +21,9 @@ from eqopt.rules import (
     Literal,
     Node,
     OpClass,
+    Program,
     Type,
+    Unfit,
     Var,
     computed,
     const,
@@ -25,8 +31,13 @@ from eqopt.rules import (
     each,
     equal,
     improve,
+    normal_form,
     rule,
 )
+from eqopt.rules.shape.static_shapes import parted
+
+_MOST_WRITES = 256
+"""How far back a write looks, so that long chains take linear time."""
 
 Sized = OpClass("sized", tensor.splat, tensor.empty, tensor.generate)
 Splat = OpClass("splat", tensor.splat, tensor.generate, linalg.fill)
@@ -205,27 +216,55 @@ def pad_of_splat(v: Var, rest: Var, amounts: Var, padded: Var) -> Law:
     )
 
 
-@computed
-def unpadded(source: Node, low: Mixed, window: Window) -> Window | None:
-    """The window that the source takes up, within the one that it fills with its padding."""
-    if (
-        not source.type.is_static
-        or len(low) != len(window.sizes)
-        or None in (*low, *window.offsets)
-    ):
-        return None
-    offsets = tuple((offset or 0) + (before or 0) for offset, before in zip(window.offsets, low))
-    return Window(offsets, source.type.dims, window.strides) if set(window.strides) == {1} else None
+def _stays_clear(first: Window, second: Window) -> bool:
+    """Whether two windows lie apart along some axis."""
+
+    def hull(offset: int, size: int, stride: int) -> list[int]:
+        return sorted((offset, offset + (size - 1) * stride))
+
+    known = [(a, b) for a, b in zip(zip(*first), zip(*second)) if None not in (*a, *b)]
+    spans = [sorted((hull(*a), hull(*b))) for a, b in known]
+    return any(earlier[1] < later[0] for earlier, later in spans)
 
 
-@rule
-def insert_pad_into_splat(x: Var, v: Var, rest: Var, low: Var, w: Var, whole: Var) -> Law:
-    """The padding is there already."""
-    padded = tensor.pad(x, v, low=low, high=ANY)
-    return improve(
-        tensor.insert_slice(padded, Splat(v, *rest).named(whole), window=w),
-        tensor.insert_slice(x, whole, window=unpadded(x, low, w)),
-    )
+def _holds_there(whole: Node, window: Window, value: Node) -> bool:
+    for _ in range(_MOST_WRITES):
+        if whole.op is not tensor.insert_slice or not _stays_clear(whole.attrs["window"], window):
+            break
+        whole = whole.args[1]
+    return whole.op in Splat and same(whole.args[0], value)
+
+
+def _shifted(offset: int | Node, amount: int | Node) -> int | Node:
+    if isinstance(offset, int) and isinstance(amount, int):
+        return offset + amount
+    terms = [x if isinstance(x, Node) else constant(INDEX, x) for x in (offset, amount) if x != 0]
+    return make(arith.addi, terms) if terms[1:] else terms[0]
+
+
+def _without_padding(node: Node) -> Node:
+    padded, whole, *places = node.args
+    source, window = padded.args[0], node.attrs["window"]
+    offsets, sizes, strides = map(list, filled(window, places))
+    low = filled((padded.attrs["low"], padded.attrs["high"]), padded.args[2:])[0]
+    for at, axis in enumerate(kept_axes(window.sizes, padded.type)):
+        extent = source.type.dims[at]
+        offsets[axis] = _shifted(offsets[axis], low[at])
+        sizes[axis] = linalg.extent_of(source, at) if extent == DYNAMIC else extent
+    numbers, operands = parted((offsets, sizes, strides))
+    return make(tensor.insert_slice, (source, whole, *operands), window=Window(*numbers))
+
+
+@normal_form(tensor.pad)
+def insert_pad_into_splat(program: Program) -> Iterator[tuple[Node, Node]]:
+    """The padding is there already, if no write since the splat has met the window."""
+    for node in program.nodes:
+        if node.op is tensor.insert_slice and (padded := node.args[0]).op is tensor.pad:
+            window = node.attrs["window"]
+            is_plain = set(window.strides) == {1} and not padded.attrs["nofold"]
+            if is_plain and _holds_there(node.args[1], window, padded.args[1]):
+                with suppress(Unfit):
+                    yield node, _without_padding(node)
 
 
 @rule

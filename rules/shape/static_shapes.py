@@ -122,12 +122,12 @@ def _nest(node: Node, args: Sequence[Node], result: Type) -> Node:
 
 
 def _retiling(node: Node, args: Sequence[Node], result: Type) -> Node:
-    """A pack or unpack, with each tile size and untiled extent that its operands know."""
+    """A pack or unpack, with each tile size and untiled extent that its types know."""
     tiling, packs = node.attrs["tiling"], node.op is linalg.pack
     first = len(args) - tiling.tiles.count(None)
     types = [args[0].type, tightest(args[1].type, result)]
     plain, packed = types if packs else types[::-1]
-    given = filled([tiling.tiles], map(_known, args[first:]))[0]
+    given = filled([tiling.tiles], args[first:])[0]
     sizes = _resized(given, packed.with_shape(packed.dims[plain.rank :]))
     outer = [
         extent if axis in tiling.axes else common_extent(extent, plain.dims[axis])

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from eqopt.dialects import linalg, tensor
 from eqopt.dialects.linalg.drafts import Access, Draft, constant, inside
-from eqopt.dialects.linalg.nests import is_structured, nest_of
+from eqopt.dialects.linalg.inits import WHOLE_WRITERS, ignores_init, init_of
+from eqopt.dialects.linalg.nests import nest_of
 from eqopt.dialects.linalg.roles import require
-from eqopt.egraph.terms.nodes import postorder
+from eqopt.egraph.terms.nodes import postorder, with_args
 from eqopt.egraph.terms.ops import RESULT
-from eqopt.rules import Node, Program, Unfit, normal_form
+from eqopt.rules import Node, Program, normal_form
 from eqopt.rules.structured.rewriting import (
     GENERAL,
     Results,
@@ -112,32 +113,28 @@ def needless_results(program: Program) -> Iterator[tuple[Node, Node]]:
     return rewritten(program, lambda node: _with_results(node, used[node]) if node in used else ())
 
 
-def _destination(init: Node) -> Node:
-    """What a chain of nests has written into, to give this value."""
-    while True:
-        source, at = (init.args[0], init.attrs["index"]) if init.op is RESULT else (init, 0)
-        if not is_structured(source.op) or not (nest := nest_of(source.head)).overwrites(
-            nest.inputs + at
-        ):
-            return init
-        init = Draft.of(source).outputs[at].value
-
-
-@normal_form(Structured)
+@normal_form(Structured, *WHOLE_WRITERS)
 def overwritten_inits(program: Program) -> Iterator[tuple[Node, Node]]:
-    """Nothing of an earlier write survives a nest that writes every element and reads none."""
+    """Nothing of an earlier write survives an op that writes every element and reads none."""
+    first: dict[Node, Node] = {}
+    """What a chain of ops has written into, to give a value."""
+    for node in program.nodes:
+        init = None if node.type.parts else init_of(node)
+        # A total that is needed anyway makes as good an init as the one that it started from.
+        if init and (ignores_init(node) or program.uses[node] == 1):
+            first[node] = first.get(init, init)
+            if node.op in WHOLE_WRITERS and init in first:
+                yield node, with_args(node, (node.args[0], first[init], *node.args[2:]))
 
     def rewrite(node: Node) -> Results:
         nest = nest_of(node.head)
-        inits = node.args[nest.inputs : len(nest.maps)] if nest.has_inits else ()
-        if not any(is_structured(init.op) or init.op is RESULT for init in inits):
-            raise Unfit("no init was written")
+        require(nest.has_inits and any(map(first.get, node.args[nest.inputs : len(nest.maps)])))
         draft = Draft.of(node)
         outputs = tuple(
-            out._replace(value=_destination(out.value)) if nest.overwrites(at) else out
+            out._replace(value=first.get(out.value, out.value)) if nest.overwrites(at) else out
             for at, out in enumerate(draft.outputs, nest.inputs)
         )
         require(outputs != draft.outputs)
         return results_of(replace(draft, outputs=outputs).closed_like(node.head))
 
-    return rewritten(program, rewrite)
+    yield from rewritten(program, rewrite)

@@ -27,7 +27,7 @@ CASES = {
     ),
     "linalg_transpose_of_broadcast": (
         "%x: <2x2>, %y: <2x2>, %z: <2x2>, %u: <2>, %t: <2x2x2>, %v: i32 | %a = linalg.broadcast ins(%x : <2x2>) outs(%t : <2x2x2>) dimensions = [1]; %r = linalg.transpose ins(%a : <2x2x2>) outs(%t : <2x2x2>) permutation = [1, 0, 2] | <2x2x2>",
-        "empty broadcast",
+        "broadcast",
         "%x: <2x2>, %y: <2x2>, %z: <2x2>, %u: <2>, %t: <2x2x2>, %v: i32 | %a = linalg.broadcast ins(%x : <2x2>) outs(%t : <2x2x2>) dimensions = [1]; %r = linalg.transpose ins(%a : <2x2x2>) outs(%t : <2x2x2>) permutation = [2, 0, 1] | <2x2x2>",
     ),
     "transpose_into_same_order": (
