@@ -30,6 +30,6 @@ def test_as_few_ops_as_upstream_on_tensors():
     assert len(missed) <= 0.15 * len(shrunk)
 
 
-def test_as_few_ops_as_upstream_on_half_of_linalg():
-    shrunk = outcomes("linalg")
-    assert sum(result.missed for result in shrunk) < len(shrunk) / 2
+def test_as_few_ops_as_upstream_on_linalg():
+    missed = {result.name.split()[-1] for result in outcomes("linalg") if result.missed}
+    assert missed <= {"@fold_multi_use_generic_op_with_consumer"}  # docs/linalg.md says why

@@ -97,7 +97,7 @@ Pointwise = OpClass("pointwise", linalg.generic, linalg.map)
 def _is_one_step(head: Head) -> bool:
     nest = nest_of(head)
     steps = [node for node in nest.body.nodes if node.args]
-    return nest.is_parallel and len(steps) == len(set(nest.maps)) == 1 and not nest.has_inits
+    return nest.is_parallel and len(steps) == len(set(nest.maps)) == 1 and not nest.reads_inits
 
 
 @rule

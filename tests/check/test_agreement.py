@@ -33,8 +33,9 @@ STYLES = (inputs.EDGES, inputs.PLAIN, inputs.EDGES, inputs.BITS, inputs.SMALL, i
 NEWER = [
     *("arith.maximumnumf", "arith.minimumnumf", "arith.subui_extended"),
     *("tosa.argmin", "tosa.row_gather", "tosa.avg_pool2d_adaptive", "tosa.max_pool2d_adaptive"),
+    "linalg.softmax",
 ]
-"""Ops that LLVM 22 lacks. IREE runs them."""
+"""Ops that LLVM 22 lacks, or does not lower. IREE runs them."""
 
 FOLDED = [
     *("arith.convertf", "arith.flush_denormals", "math.isinf", "math.isnormal", "tosa.dim"),

@@ -15,6 +15,16 @@ CASES = {
         "",
         "%x: <2x2>, %y: <2x2>, %a: <4>, %b: <3>, %d: <?>, %e: <?>, %v: i32, %w: i32 | %p = linalg.pack %d inner_dims_pos = [0] inner_tiles = [2] into %y : <?> -> <2x2>; %r = linalg.unpack %p inner_dims_pos = [0] inner_tiles = [2] into %e : <2x2> -> <?> | <?>",
     ),
+    "unpack_to_same_sizes": (
+        "%d: <?>, %y: <?x2> | %p = linalg.pack %d inner_dims_pos = [0] inner_tiles = [2] into %y : <?> -> <?x2>; %n = tensor.dim %d, %c0 : <?>; %e = tensor.empty(%n) : <?>; %r = linalg.unpack %p inner_dims_pos = [0] inner_tiles = [2] into %e : <?x2> -> <?> | <?>",
+        "",
+        "%d: <?>, %y: <?x2>, %n: index | %p = linalg.pack %d inner_dims_pos = [0] inner_tiles = [2] into %y : <?> -> <?x2>; %e = tensor.empty(%n) : <?>; %r = linalg.unpack %p inner_dims_pos = [0] inner_tiles = [2] into %e : <?x2> -> <?> | <?>",
+    ),
+    "needless_padding_value": (
+        "%a: <4>, %y: <2x2>, %v: i32 | %w = arith.muli %v, %v : i32; %r = linalg.pack %a padding_value(%w : i32) inner_dims_pos = [0] inner_tiles = [2] into %y : <4> -> <2x2> | <2x2>",
+        "pack",
+        "%a: <3>, %y: <2x2>, %v: i32 | %r = linalg.pack %a padding_value(%v : i32) inner_dims_pos = [0] inner_tiles = [2] into %y : <3> -> <2x2> | <2x2>",
+    ),
     "retile_of_splat": (
         "%x: <2x2>, %y: <2x2>, %a: <4>, %b: <3>, %d: <?>, %e: <?>, %v: i32, %w: i32 | %s = tensor.splat %v : <2x2>; %r = linalg.unpack %s inner_dims_pos = [0] inner_tiles = [2] into %b : <2x2> -> <3> | <3>",
         "fill",

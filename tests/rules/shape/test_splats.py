@@ -1,7 +1,8 @@
 """Tensors of one value, or of none."""
 
 import pytest
-from tensor_text import check_rule
+from support import optimised
+from tensor_text import check_rule, program
 
 # rule: (where it fires, the ops that are left, where it must not)
 CASES = {
@@ -86,3 +87,13 @@ CASES = {
 @pytest.mark.parametrize("rule", CASES)
 def test_rule(rule):
     check_rule(rule, *CASES[rule])
+
+
+@pytest.mark.parametrize(("column", "goes"), [("4", True), ("3", False), ("%n", False)])
+def test_padding_goes_past_writes_that_miss_its_window(column, goes):
+    text = program(f"""%x: <2x3>, %y: <8x2>, %v: i32, %n: index |
+        %p = tensor.pad %x low[1, 1] high[%n, 0] yielding(2, %v) : <2x3> to <4x4>;
+        %e = tensor.empty() : <8x8>; %f = linalg.fill ins(%v : i32) outs(%e : <8x8>) -> <8x8>;
+        %w = tensor.insert_slice %y into %f[0, {column}] [8, 2] [1, 1] : <8x2> into <8x8>;
+        %r = tensor.insert_slice %p into %w[%n, 0] [4, 4] [1, 1] : <4x4> into <8x8> | <8x8>""")
+    assert ("tensor.pad" not in optimised(text, check=True).ir) == goes
