@@ -208,6 +208,8 @@ def static_shapes(program: Program) -> Iterator[tuple[Node, Any]]:
     What it then knows of its own result it passes on, and a cast forgets it again for the rest.
     """
     tight: dict[Node, Node] = {}
+    if not program.where(lambda head: head.op is tensor.cast or head.type.dynamic_dims):
+        return
     for node in program.nodes:
         if node.op is tensor.cast:
             new = _through_cast(node, tight.get(node.args[0], node.args[0]))
