@@ -35,6 +35,7 @@ _FLOW = {
     *("cf.br", "cf.cond_br", "cf.switch", "func.return", "memref.alloca_scope.return"),
     *("scf.condition", "scf.reduce", "scf.reduce.return", "ub.unreachable"),
     *("scf.forall.in_parallel", "tensor.parallel_insert_slice"),
+    *("iree_linalg_ext.yield", "tm_tensor.yield"),
 }
 """Ops that the block or the op around them acts on."""
 _SIZED_BY_OPERANDS = ("tensor.empty", "tensor.splat", "tensor.generate", "tensor.pad")
