@@ -13,6 +13,7 @@ import numpy as np
 from effectful_programs import effectful_program
 from executors import Refused, run_mlir_batch
 from iree.compiler.passmanager import PassManager
+from tqdm import tqdm
 
 import eqopt
 from eqopt.check.evaluate import RETURNED, evaluate
@@ -25,9 +26,10 @@ _BATCH = 25
 _INPUTS = 6
 # The runner's MLIR is older, and lacks `scf.parallel unsigned`.
 _TO_BLOCKS = (
-    "builtin.module(func.func(affine-expand-index-ops),lower-affine,"
+    "builtin.module(func.func(affine-expand-index-ops),lower-affine,expand-realloc,"
     "one-shot-bufferize{allow-return-allocs-from-loops},convert-scf-to-cf)"
 )
+_PROMISES = {"arg_attrs", "nonNeg"}  # it crashes on the first, and lacks the second
 
 
 def for_the_runner(text):
@@ -35,8 +37,8 @@ def for_the_runner(text):
     with module.context:
         PassManager.parse(_TO_BLOCKS).run(module.operation)
     for op in within(module.operation):
-        if "arg_attrs" in op.attributes:  # the older MLIR crashes on them when it lowers a call
-            del op.attributes["arg_attrs"]
+        for name in _PROMISES.intersection(op.attributes.keys()):
+            del op.attributes[name]
     return str(module)
 
 
@@ -93,7 +95,7 @@ def main():
     parser.add_argument("--save", type=Path, help="a folder for the programs that show a fault")
     options = parser.parse_args()
     seeds, tally, fired = range(options.seed, options.seed + options.count), Counter(), Counter()
-    for start in range(0, len(seeds), _BATCH):
+    for start in tqdm(range(0, len(seeds), _BATCH), unit="batch", disable=None):
         batch = seeds[start : start + _BATCH]
         for seed, verdict in zip(batch, examine(batch, fired)):
             tally[verdict] += 1

@@ -165,12 +165,13 @@ class Writer:
     # Regions
 
     @contextmanager
-    def inside(self, numbers=(), smalls=(), dims=()):
+    def inside(self, numbers=(), smalls=(), dims=(), flags=()):
         outer = self.scope
         self.scope = Scope(*map(list, vars(outer).values()))
         self.scope.numbers += [*smalls, *dims, *numbers]
         self.scope.smalls += [*smalls, *dims]
         self.scope.dims += dims
+        self.scope.flags += flags
         self.depth += 1
         yield
         self.scope, self.depth = outer, self.depth - 1
@@ -253,7 +254,9 @@ class Writer:
             f"{head} {f'iter_args({inits})' * bool(names)} TYPES : {type_} {{", len(names)
         )
         counter = i if type_ == "index" else self.op(f"arith.index_cast {i} : {type_} to index")
-        self.block("scf.yield", len(names), numbers=[counter, *names])
+        predicate = self.rng.choice(("slt", "ult", "sge", "uge", "sgt", "eq"))
+        test = self.op(f"arith.cmpi {predicate}, {i}, {self.rng.choice((start, stop))} : {type_}")
+        self.block("scf.yield", len(names), numbers=[counter, *names], flags=[test])
         self.close(results)
 
     def write_affine_for(self):
@@ -374,6 +377,108 @@ class Writer:
         else:
             text = f"arith.{name} {x}, {self.number()}"
         self.scope.numbers.append(self.op(f"{text} : index"))
+
+    def write_promises(self):
+        """Flags that would give poison, on operands that keep them."""
+
+        def overflow():
+            return self.maybe(f"overflow<{self.rng.choice(('nsw', 'nuw', 'nsw, nuw'))}>", 0.6)
+
+        x, y = (
+            self.op(f"arith.index_castui {self.small()} {self.maybe('nneg')} : index to i16")
+            for _ in "xy"
+        )
+        two, eight = self.constant(2, "i16"), self.constant(8, "i16")
+        x = self.op(f"arith.shli {x}, {two} {overflow()} : i16")
+        x = self.op(
+            f"arith.subi {self.op(f'arith.addi {x}, {eight} {overflow()} : i16')}, {self.constant(4, 'i16')} {overflow()} : i16"
+        )
+        name = self.rng.choice(("divsi", "divui", "shrsi", "shrui"))
+        x = self.op(f"arith.{name} {x}, {two} {self.maybe('exact', 0.6)} : i16")
+        x = self.op(
+            f"arith.trunci {self.op(f'arith.muli {x}, {y} {overflow()} : i16')} {overflow()} : i16 to i8"
+        )
+        x = self.op(f"arith.extui {x} {self.maybe('nneg')} : i8 to i32")
+        self.scope.numbers.append(self.op(f"arith.index_cast {x} : i32 to index"))
+
+    def write_floats(self):
+        """Small whole numbers and halves, which no licence and no rounding mode can change."""
+        rng = self.rng
+
+        def licence():
+            flags = rng.sample(("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"), 3)
+            return self.maybe(f"fastmath<{rng.choice((listed(flags), 'fast'))}>", 0.6)
+
+        wholes = [self.op(f"arith.index_cast {self.small()} : index to i32") for _ in "xy"]
+        pool = [self.op(f"arith.uitofp {x} {self.maybe('nneg')} : i32 to f32") for x in wholes]
+        pool += [self.constant(x, "f32") for x in ("0.0", "1.0", "2.0")]
+        x = pool[0]
+        for name in rng.choices(("addf", "subf", "mulf", "maximumf", "minnumf", "divf"), k=3):
+            other = pool[-1] if name == "divf" else rng.choice(pool)
+            x = self.op(f"arith.{name} {x}, {other} {licence()} : f32")
+        x = self.op(
+            f"arith.extf {self.op(f'arith.negf {x} {licence()} : f32')} {licence()} : f32 to f64"
+        )
+        mode = self.maybe(rng.choice(("downward", "upward", "toward_zero", "to_nearest_even")))
+        x = self.op(f"arith.truncf {x} {mode} {licence()} : f64 to f32")
+        predicate = rng.choice(("olt", "uge", "oeq", "une", "ord"))
+        self.scope.flags.append(
+            self.op(f"arith.cmpf {predicate}, {x}, {pool[1]} {licence()} : f32")
+        )
+        x = self.op(f"arith.fptosi {self.op(f'math.floor {x} {licence()} : f32')} : f32 to i32")
+        self.scope.numbers.append(self.op(f"arith.index_cast {x} : i32 to index"))
+
+    def write_bytes(self):
+        """Memory of its own, which is resized, viewed and reshaped."""
+        zero, four, x = self.constant(0), self.constant(4), self.number()
+        first = self.op(f"memref.alloc({self.constant(8)}) : memref<?xi8>")
+        bytes_ = self.op(
+            f"memref.realloc {first} {self.some('alignment = 8')} : memref<?xi8> to memref<40xi8>"
+        )
+        row = self.op(
+            f"memref.view {bytes_}[{self.constant(self.rng.choice((0, 8)))}][{four}] : memref<40xi8> to memref<?xi8>"
+        )
+        wide = self.op(f"arith.index_cast {x} : index to i8")
+        self.say(f"memref.store {wide}, {row}[{zero}] : memref<?xi8>")
+        if self.maybe(True):
+            kind = self.rng.choice(
+                ("addi", "andi", "assign", "maxs", "maxu", "mins", "minu", "ori", "xori")
+            )
+            self.op(
+                f"memref.atomic_rmw {kind} {self.constant(-3, 'i8')}, {row}[{zero}] : (i8, memref<?xi8>) -> i8"
+            )
+        result = self.op("memref.alloca_scope -> i8 {")
+        shape = self.op("memref.alloca() : memref<1xindex>")
+        self.say(f"memref.store {four}, {shape}[{zero}] : memref<1xindex>")
+        again = self.op(
+            f"memref.reshape {row}({shape}) : (memref<?xi8>, memref<1xindex>) -> memref<?xi8>"
+        )
+        held = self.op(f"memref.load {again}[{zero}] : memref<?xi8>")
+        size = self.op(f"memref.dim {again}, {zero} : memref<?xi8>")
+        size = self.op(f"arith.index_cast {size} : index to i8")
+        self.say(f"memref.alloca_scope.return {self.op(f'arith.addi {held}, {size} : i8')} : i8 }}")
+        self.say(f"memref.dealloc {bytes_} : memref<40xi8>")
+        self.scope.numbers.append(self.op(f"arith.index_cast {result} : i8 to index"))
+
+    def write_generic(self):
+        (source, target), x, y = self.rng.sample(self.roots, 2), self.name(), self.name()
+        order, number = self.rng.choice(("i, j", "j, i", "i, 0")), self.number()
+        hints = "".join(filter(self.maybe, (', doc = "sum"', ', library_call = "none"')))
+        self.say(f"""linalg.generic {{iterator_types = ["parallel", "parallel"]{hints},
+          indexing_maps = [affine_map<(i, j) -> ({order})>, affine_map<(i, j) -> (i, j)>]}}
+          ins({source} : {WHOLE.type}) outs({target} : {WHOLE.type}) {{ ^bb0({x}: index, {y}: index):""")
+        total = self.op(f"arith.addi {x}, {self.rng.choice((y, number))} : index")
+        self.close([], f"linalg.yield {self.rng.choice((total, x, y))} : index }}")
+
+    def write_generate(self):
+        i, number = self.name(), self.number()
+        table = self.op(f"tensor.generate {{ ^bb0({i}: index):")
+        self.say(
+            f"tensor.yield {self.op(f'arith.subi {number}, {i} : index')} : index }} : tensor<4xindex>"
+        )
+        self.scope.numbers.append(
+            self.op(f"tensor.extract {table}[{self.small()}] : tensor<4xindex>")
+        )
 
     def write_guarded_division(self):
         divisor, x = self.small(), self.number()
@@ -499,7 +604,11 @@ class Writer:
             ]
             parts = [offsets, [rng.choice((n, rng.randint(1, n))) for n in most], steps]
             texts, knowns = zip(*map(self.mixed, parts))
-            kept = [axis for axis in range(rank) if axis or rank < 2 or knowns[1][0] != 1]
+            kept = [
+                axis
+                for axis in range(rank)
+                if axis or knowns[1].count(1) != 1 or rank < 2 or knowns[1][0] != 1
+            ]
             told, true = told.sliced(*knowns).axes(kept), true.sliced(*parts).axes(kept)
             text = f"subview {name}{' '.join(texts)}"
         elif kind == "transpose":

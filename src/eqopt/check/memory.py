@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from eqopt.check.indexing import map_of, mixed, window, within
 from eqopt.check.machine import Frame, Machine, integer, numbers
 from eqopt.check.program import Step
 from eqopt.check.state import Buffer, Held
+from eqopt.dialects import records
 from eqopt.dialects.memref import layout_of
+from eqopt.egraph.terms.nodes import leaf, make
 from eqopt.egraph.terms.types import DYNAMIC, I8, Type
 from eqopt.egraph.terms.values import Undefined, Unsupported, Value, all_poison
 from eqopt.frontend.bindings import ir
@@ -85,6 +88,27 @@ def _load(machine: Machine, step: Step, buffer: Buffer, *indices: Value) -> Held
 @_means("memref.store", "affine.store")
 def _store(machine: Machine, step: Step, value: Value, buffer: Buffer, *indices: Value) -> None:
     buffer.write(value, _position(step, buffer, indices))
+
+
+@_means("memref.atomic_rmw")
+def _update(machine: Machine, step: Step, value: Value, buffer: Buffer, *indices: Value) -> Held:
+    position, kind = _position(step, buffer, indices), _atomic_kind(step)
+    old, type_ = buffer.read(position), step.results[0].type
+    if kind != "assign":
+        op = records()[f"arith.{kind}{'i' * (kind[-1] in 'su')}"]
+        head = make(op, [leaf(type_), leaf(type_)], type_).head
+        if op.compute is None or not op.exact(head):
+            raise Unsupported(f"an atomic {kind}")
+        value = op.compute(head, old, value)
+    buffer.write(value, position)
+    return old
+
+
+@lru_cache(maxsize=64)
+def _atomic_kind(step: Step) -> str:
+    """By its name, since versions of MLIR number the kinds differently."""
+    text: str = step.op.get_asm(use_local_scope=True, assume_verified=True)
+    return text.partition("atomic_rmw ")[2].split()[0]
 
 
 @_means("memref.copy", "bufferization.materialize_in_destination")
