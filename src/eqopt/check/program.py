@@ -73,6 +73,7 @@ class Program:
         self.symbols: dict[Name, Any] = {}
         self.strays: list[Any] = []  # ops outside any function that name no symbol
         self.invented: dict[Literal, Value] = {}
+        self._invents_zeros = False
         self._functions: dict[Name, Function] = {}
         pending: list[tuple[Name, Any]] = [((), module.operation)]
         for scope, container in pending:
@@ -130,8 +131,15 @@ class Program:
             if not name.startswith("dense_resource<"):
                 raise Unsupported(f"constants of type {literal.type}")
             rng = np.random.default_rng([self.seed % 2**64, zlib.crc32(name.encode())])
-            self.invented[literal] = Value(_weight(rng, literal.type))
+            data = _weight(rng, literal.type)
+            is_zero = self._invents_zeros and literal.type.is_int
+            self.invented[literal] = Value(np.zeros_like(data) if is_zero else data)
         return self.invented[literal]
+
+    def invent_zeros(self) -> None:
+        """Integers without data may be positions, and then only 0 is sure to be in bounds."""
+        self._invents_zeros = True
+        self.invented = {key: value for key, value in self.invented.items() if not key.type.is_int}
 
 
 def _weight(rng: np.random.Generator, type_: Type) -> np.ndarray:
