@@ -6,6 +6,7 @@ from eqopt.dialects.stablehlo.common import constant
 from eqopt.dialects.stablehlo.contractions import dot_general
 from eqopt.dialects.stablehlo.dynamic import (
     dynamic_broadcast_in_dim,
+    dynamic_conv,
     dynamic_gather,
     dynamic_iota,
     dynamic_pad,
@@ -107,6 +108,7 @@ __all__ = [
     "dot",
     "dot_general",
     "dynamic_broadcast_in_dim",
+    "dynamic_conv",
     "dynamic_gather",
     "dynamic_iota",
     "dynamic_pad",

@@ -27,6 +27,7 @@ from eqopt.dialects.stablehlo.common import (
     require,
 )
 from eqopt.dialects.stablehlo.indexing import GATHER_ATTRS, gather
+from eqopt.dialects.stablehlo.windows import convolution
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make
 from eqopt.egraph.terms.ops import Attrs, Op, Signature, bytes_written
 from eqopt.egraph.terms.types import DYNAMIC, I32, Type, Unfit, erases, tensor_of
@@ -75,10 +76,11 @@ def _sized(
     name: str, like: Op, data: int, lists: int, twin: Twin, fits: Callable[..., Any], **fields: Any
 ) -> Op:
     """`twin(head, *data, *lists)` builds the op `like`. `fits(head, length)` checks the rest."""
+    rank = 2 if like is convolution else 1  # its margins come in pairs
 
     def accepts(head: Head) -> bool:
         sizes = head.inputs[data:]
-        require(all(x.rank == 1 and x.is_static and kind_of(x) in INTEGERS for x in sizes))
+        require(all(x.rank == rank and x.is_static and kind_of(x) in INTEGERS for x in sizes))
         require(not data or head.type.element is head.inputs[0].element)
         return len(set(sizes)) == 1 and bool(fits(head, sizes[0].size))
 
@@ -86,7 +88,7 @@ def _sized(
         known = [leaf(t.with_shape(v.data.shape)) for t, v in zip(head.inputs, values[:data])]
         numbers = map(numbers_in, values[data:], head.inputs[data:])
         try:
-            node = static_twin(head, known, [tuple(array.tolist()) for array in numbers])
+            node = static_twin(head, known, [tuple(array.ravel().tolist()) for array in numbers])
         except Unfit as error:
             raise Undefined(f"{head.op}: {error}") from None
         if np.prod(np.maximum(node.type.dims, 1), dtype=float) > _MOST_ELEMENTS:
@@ -101,6 +103,7 @@ def _sized(
             raise Unfit("no sample")
         inputs, attrs, result = drawn
         sizes = tensor_of([inputs[0].rank if name == "dynamic_gather" else result.rank], I32)
+        sizes = sizes.with_shape((result.rank - 2, 2)) if like is convolution else sizes
         vague = [DYNAMIC if rng.random() < 0.3 else extent for extent in result.dims]
         own = {key: attrs[key] for key in attrs.keys() & op.attrs.keys()}
         return (*inputs, *[sizes] * lists), own, result.with_shape(vague)
@@ -193,6 +196,24 @@ dynamic_gather = _sized(
     lambda head, length: head.inputs[0].rank == length,
     work=lambda head: 2 * head.type.nominal_bytes + 3,
     attrs=GATHER_ATTRS,
+)
+
+
+def _convolution(head: Head, x: Node, kernel: Node, margins: Axes) -> Node:
+    padding = tuple(zip(margins[::2], margins[1::2])) if any(margins) else None
+    return make(convolution, [x, kernel], **{**head.attrs, "padding": padding})
+
+
+dynamic_conv = _sized(
+    "dynamic_conv",
+    convolution,
+    2,
+    1,
+    _convolution,
+    lambda head, _: head.inputs[2].dims == (head.type.rank - 2, 2) and head.inputs[1].is_static,
+    exact=convolution.exact,
+    work=lambda head: convolution.work(head) + 1,
+    attrs={name: it for name, it in convolution.attrs.items() if name != "padding"},
 )
 
 SIZED = tuple(_TWINS)

@@ -22,7 +22,8 @@ Convolution = OpClass("convolution", hlo.convolution)
 def _dot_untransposed(
     dot: Head, before: Sequence[Node], x: Node, after: Sequence[Node], perm: Axes
 ) -> Node:
-    require(not role_of(dot, Contraction), "the general law takes it")
+    is_static = all(type_.is_static for type_ in dot.inputs)
+    require(not (is_static and role_of(dot, Contraction)), "the general law takes it")
     axes, side = list(dot["axes"]), len(before)
     free = picked(perm, dot["axes"].free(*(type_.rank for type_ in dot.inputs))[side])
     require(list(free) == sorted(free), "the result would have to be transposed")

@@ -15,6 +15,7 @@ from eqopt.dialects import stablehlo as hlo
 from eqopt.dialects.stablehlo.dynamic import SIZED
 from eqopt.dialects.stablehlo.indexing import Indexing
 from eqopt.dialects.stablehlo.regions import comparing
+from eqopt.dialects.stablehlo.windows import Layouts
 from eqopt.egraph.terms.nodes import leaf, make
 from eqopt.egraph.terms.ops import OPAQUE, RESULT
 from eqopt.egraph.terms.types import DYNAMIC, F32, I32, scalar, tensor_of
@@ -29,6 +30,7 @@ OPS = {name: op for name, op in records().items() if "hlo." in name and op not i
 ELEMENTS = ["f32", "i32", "ui8", "i1", "complex<f32>", "bf16"]
 SHAPES = [(2, 3, 4), (4, 3), (2, 4, 3, 2), (5,), (3, 3)]
 ROWS = Indexing(within=(1,), collapsed=(0,), indexed=(0,), vector_axis=1)
+FILTER = {"layouts": Layouts(*[(0, 1, 2)] * 3), "groups": 1, "batch_groups": 1}
 POSITIVE = (
     "chlo.top_k",
     "chlo.zeta",
@@ -165,6 +167,7 @@ def test_total_order_parts_zeros_and_nans():
         (hlo.dynamic_iota, [], [[3, 2]], {"axis": 1}, (3, 2)),
         (hlo.dynamic_pad, [(2, 3), ()], [[1, -1], [0, 2], [0, 1]], {}, (3, 6)),
         (hlo.dynamic_gather, [(4, 3), (2, 1)], [[1, 2]], {"axes": ROWS}, (2, 2)),
+        (hlo.dynamic_conv, [(1, 2, 4), (2, 1, 3)], [[[2, -1]]], FILTER, (1, 1, 3)),
         (hlo.real_dynamic_slice, [(2, 3)], [[1, 0], [2, 3], [1, 2]], {}, (1, 2)),
     ],
     ids=str,

@@ -1,5 +1,7 @@
 """Programs as JAX prints them, through `--check`."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -74,6 +76,23 @@ def test_lapack_gives_what_jax_does(function, a):
     np.testing.assert_allclose(outcome.outputs["result 0"].data, jax.jit(function)(a), atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: jnp.linalg.cholesky(x @ x.T + jnp.eye(x.shape[0])),
+        lambda x: lax.conv(x.T[None], jnp.ones((2, 3, 3)), (2,), "SAME"),
+    ],
+    ids=["lapack", "convolution"],
+)
+def test_symbolic_shapes_are_checked(function):
+    shape = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 3"), np.float32)
+    before = jax.export.export(jax.jit(function))(shape)
+    result = optimised(before.mlir_module_serialized, emit_bytecode=True, check=True)
+    after = dataclasses.replace(before, mlir_module_serialized=result.ir)
+    assert result.check == "refines"
+    np.testing.assert_allclose(after.call(A), before.call(A), rtol=1e-5)
+
+
 def test_a_tuple_is_checked_part_by_part():
     text = """func.func @main(%x: tensor<i32>, %y: tensor<i32>) -> tuple<tensor<i32>, tensor<i32>> {
       %r = stablehlo.tuple %x, %y : tuple<tensor<i32>, tensor<i32>>
@@ -84,3 +103,8 @@ def test_a_tuple_is_checked_part_by_part():
         for after in (text, text.replace("%x, %y", "%y, %x"))
     ]
     assert statuses == ["refines", "counterexample"]
+    read = (
+        "%e = stablehlo.get_tuple_element %r[0] : (tuple<tensor<i32>, tensor<i32>>) -> tensor<i32>"
+    )
+    again = f"{read}\n%s = stablehlo.tuple %e, %e : tuple<tensor<i32>, tensor<i32>>\nreturn %s"
+    assert op_names(optimised(text.replace("return %r", again)).ir) == ["stablehlo.tuple"]

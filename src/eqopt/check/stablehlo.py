@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -107,7 +108,13 @@ def _custom_call(machine: Machine, step: Step, frame: Frame, operands: list[Any]
     target = step.attributes["call_target_name"].value
     for pattern, meaning in TARGETS.items():
         if pattern.fullmatch(target):
-            return meaning(step, *map(numbers, operands))
+            # With symbolic shapes, the last operands tell the shapes of the results.
+            count = len(operands) - len(step.attributes.get("indices_of_shape_operands", ()))
+            try:
+                given = inspect.signature(meaning).bind(step, *map(numbers, operands[:count]))
+            except TypeError:
+                raise Unsupported(f"the custom call @{target} on these operands") from None
+            return meaning(*given.args)
     if is_pure(step.op):
         raise Unsupported(f"the custom call @{target}")
     return _effect(machine, step, frame, operands)
