@@ -112,6 +112,8 @@ class Nest:
     def of(cls, head: Head, iterators: str, maps: tuple[Map, ...], body: Body) -> Nest:
         results = head.type.parts or (head.type,)
         inputs, own = len(maps) - len(results), len(head.inputs) - len(body.captures)
+        if len(results) != len(body.results):
+            raise Unfit("the body yields other results")
         if inputs < 0 or own < inputs or head.inputs[inputs:own] not in (results, ()):
             raise Unfit("the operands are not those of the maps")
         return cls(iterators, maps, (*head.inputs[:inputs], *results), body, own > inputs)

@@ -115,7 +115,10 @@ def _type_of_inits(inputs: tuple[Type, ...], attrs: Attrs) -> Type:
 
 
 def _work(head: Head) -> int:
-    """A product costs what `linalg.matmul` does. The last term prefers a name, and few inputs."""
+    """A product costs what `linalg.matmul` does.
+
+    The last terms break ties: for a name, for few inputs, and for an init that is at hand.
+    """
     nest = nest_of(head)
     steps = [node for node in nest.body.nodes if node.args]
     if nest.factors and set(steps) <= {*nest.factors, *(nest.accumulation or ())}:
@@ -123,7 +126,8 @@ def _work(head: Head) -> int:
     else:
         each = sum(node.op.work(node.head) for node in steps)
         work = nest.nominal_points * each + head.type.nominal_bytes
-    return max(1, work) + (head.op is generic) * max(0, nest.inputs - 1 + 2 * bool(steps))
+    unnamed = (head.op is generic) * max(0, nest.inputs - 1 + 2 * bool(steps))
+    return max(1, work) + unnamed + (not nest.has_inits)
 
 
 def _record(

@@ -45,28 +45,26 @@ def unfolding(planner: Planner) -> Planner:
 
     @wraps(planner)
     def on_unfolded(program: Any) -> Iterator[tuple[Node, Any]]:
-        if not any(node.head.op in _UNFOLDERS for node in program.nodes):
+        if not program.where(lambda head: head.op in _UNFOLDERS):
             yield from planner(program)
             return
-        view = _View(program.nodes)
-        uses = Counter(program.uses)
-        uses.subtract(arg for node in program.nodes for arg in node.args)
-        roots = [view.copies[node] for node in uses.elements() if node in view.copies]
-        live = postorder(roots)
-        for node, better in planner(type(program).over(live, roots)):
+        if "_unfolded" not in vars(program):  # the normal forms of one round share it
+            vars(program)["_unfolded"] = _View(program)
+        view = vars(program)["_unfolded"]
+        for node, better in planner(view.program):
             yield from view.proposals(node, better)
 
     return on_unfolded
 
 
 class _View:
-    def __init__(self, nodes: list[Node]) -> None:
+    def __init__(self, program: Any) -> None:
         self.copies: dict[Node, Node] = {}
         self._origins: dict[Node, Node] = {}
         self._stands_for: dict[Node, list[Node]] = defaultdict(list)
         self._part_of: dict[Node, list[Node]] = defaultdict(list)
         self._parts: dict[tuple[Head, tuple[Node, ...]], Node] = {}
-        for node in nodes:
+        for node in program.nodes:
             args = tuple([self.copies.get(arg, arg) for arg in node.args])
             copy = node if args == node.args else with_args(node, args)
             if (apart := unfolded(copy)) is not copy:
@@ -74,6 +72,11 @@ class _View:
             self.copies[node] = copy
             self._origins.setdefault(copy, node)
             self._stands_for[copy].append(node)
+        uses = Counter(program.uses)
+        uses.subtract(arg for node in program.nodes for arg in node.args)
+        roots = [self.copies[node] for node in uses.elements() if node in self.copies]
+        live = program.over(postorder(roots), roots)
+        self.program = replace(program, nodes=live.nodes, uses=live.uses)
 
     def _shared(self, root: Node, whole: Node) -> Node:
         """`root`, made of the parts that other ops have too."""

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-from eqopt.dialects import linalg
+from eqopt.dialects import linalg, records
 from eqopt.dialects.linalg.drafts import Draft, position
+from eqopt.dialects.linalg.inits import init_of
 from eqopt.dialects.linalg.nests import FIRST, Nest, nest_of
 from eqopt.dialects.linalg.roles import require
 from eqopt.egraph.terms.nodes import Head, make, postorder, with_args
-from eqopt.egraph.terms.unfolding import unfolded
+from eqopt.egraph.terms.unfolding import unfolded, unfolding
 from eqopt.rules import Law, Node, OpClass, Program, Unfit, Var, computed, equal, normal_form, rule
+from eqopt.rules.scalar import chains
 from eqopt.rules.shape.casts import as_type
-from eqopt.rules.structured.rewriting import Results, Structured, results_of, rewritten
+from eqopt.rules.structured.rewriting import GENERAL, Results, Structured, results_of, rewritten
 
 
 def _unchanged(node: Node, nest: Nest, at: int) -> Node | None:
@@ -104,3 +107,28 @@ def _is_one_step(head: Head) -> bool:
 def operands_out_of_body(xs: Var, nest: Var) -> Law:
     """A nest of one step is an elementwise op on splats and its inputs, which other laws know."""
     return equal(Pointwise(*xs).named(nest), computed(unfolded)(nest), _is_one_step(Pointwise))
+
+
+@unfolding
+def _shorter_chains(program: Program) -> Iterator[tuple[Node, Node]]:
+    for form in (chains.linear_sums, chains.merge_constant_operands, chains.gather_operands):
+        yield from form.propose(program, records())
+
+
+def _into_init_of(old: Node, new: Node) -> Node:
+    init = init_of(old)
+    if init is None or new.op not in GENERAL or nest_of(new.head).has_inits:
+        return new
+    draft = Draft.of(new)
+    return replace(draft, outputs=(draft.outputs[0]._replace(value=init),)).closed_like(new.head)
+
+
+@normal_form(*GENERAL)
+def chains_through_nests(program: Program) -> Iterator[tuple[Node, Node]]:
+    """The normal forms of integer chains hold of the steps of several bodies taken together."""
+    nests = set(program.where(lambda head: head.op in GENERAL and head.type.is_int))
+    if any(not nests.isdisjoint(node.args) for node in nests):
+        for node, better in _shorter_chains(program):
+            if node in nests:
+                with suppress(Unfit):
+                    yield node, _into_init_of(node, better)

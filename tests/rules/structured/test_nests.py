@@ -102,7 +102,9 @@ def test_scalar_laws_see_through_bodies_that_hold_a_constant():
 
     text = program(on_squares(scaled("%x", 6, "%t"), scaled("%t", -7, "%r")))
     result = optimised(text, check=True)
-    assert "-42" in result.ir and op_names(result.ir).count("linalg.generic") == 1
+    assert "-42" in result.ir and op_names(result.ir) == ["linalg.generic", "arith.muli"]
+    assert fires("chains_through_nests", text)
+    assert not fires("chains_through_nests", text.replace("muli", "divsi", 1))
     assert not fires("operands_out_of_body", program(on_squares(product("%x", "%y", "%z"))))
 
 
