@@ -438,7 +438,10 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
         inner = [part for part in target.operands if _is_op(part)]
         if not all(is_matchable(part) and values_in(part) & values_in(source) for part in inner):
             return None
-        sources += inner
+        named = {part: part.named(_alias(part, i)) for i, part in enumerate(inner)}
+        sources += named.values()
+        operands = [named[part].alias if _is_op(part) else part for part in target.operands]
+        target = replace(target, operands=tuple(operands))
     bound = set().union(*map(_bound_by, sources))
     limits = law.backwards_if if backward else ()
     needed = _used((source, target, law.guards, limits))
@@ -470,6 +473,10 @@ def _plan(rule: Rule, source: Pattern, target: Any, backward: bool) -> Direction
         bound |= _bound_by(mentions[0])
     guards = [guard for guard in (*law.guards, *limits) if not any(guard is d for d in definitions)]
     return Direction(rule, backward, tuple(sources), tuple(definitions), tuple(guards), target, law)
+
+
+def _alias(part: Pattern, number: int) -> Var:
+    return Var(f"kept_{number}") if part.alias is None else part.alias
 
 
 def _is_op(item: Any) -> bool:

@@ -23,13 +23,16 @@ REFINES, DROPS = "it refines", "it drops an operand"
 ANY_VALUE, SWAMPS = "backwards it would match any value", "it was measured to swamp the e-graph"
 UNEXPLAINED = "its author has switched the other way off"
 
+ROUNDING_PACKS = frozenset({"fast-math", "expand-squares", "narrow-f64"})
+"""The packs whose rules may round differently, and take NaN and infinity for absent."""
+
 
 def way(rule: AnyRule) -> tuple[str, str]:
     """One of the phrases above, and what more there is to say."""
     if isinstance(rule, NormalForm):
-        return REFINES, "a normal form proposes improvements"
+        return ANY_VALUE, "a normal form computes its result, so no pattern describes it"
     if isinstance(rule, Edit):
-        return REFINES, "it edits the program in place"
+        return ANY_VALUE, "it edits the program in place, so no pattern describes its result"
     ways = [_way(law) for law in (rule.rules if isinstance(rule, RuleInstance) else [rule])]
     return next((found for found in ways if not runs_both_ways(found[0])), ways[0])
 
@@ -53,7 +56,7 @@ def _way(rule: Rule) -> tuple[str, str]:
         return REUSING if law.reuses else BOTH, ""
     if dropped := _dropped(law):
         return DROPS, ", ".join(sorted(dropped))
-    if law.verb == "improve":
+    if law.verb == "improve" and rule.pack not in ROUNDING_PACKS:
         return REFINES, ""
     if law.swamps:
         return SWAMPS, law.swamps
@@ -64,6 +67,8 @@ def _way(rule: Rule) -> tuple[str, str]:
         return ANY_VALUE, "its right side is a constant"
     if not is_matchable(right):
         return ANY_VALUE, "its right side is computed, so no pattern describes it"
+    if law.verb == "improve":
+        return REFINES, "it gives up exactness, and only for the form on its right"
     if rule.ways_back():
         return UNEXPLAINED, ""
     return ANY_VALUE, "its right side does not tell which op, type or attribute the left has"

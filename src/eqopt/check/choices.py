@@ -79,6 +79,8 @@ class Choices:
 def _is_arithmetic(head: Head) -> bool:
     if head.op.lanes or "paired" in head.op.traits:
         return not head.op.name.endswith(_KEEP_BITS)
-    if head.op.name in ("stablehlo.scatter", "stablehlo.select_and_scatter", "stablehlo.map"):
+    if head.op.name in ("stablehlo.scatter", "stablehlo.select_and_scatter", "stablehlo.map") or (
+        head.op.name.startswith("linalg.") and head.op.regions
+    ):
         return any(_is_arithmetic(node.head) for node in head[head.op.regions[-1]].nodes)
     return any(word in head.op.name for word in _ACCUMULATE)

@@ -29,6 +29,8 @@ _WORK_PER_RULE = 8_000_000
 _MOST_CASES = 4000
 _MOST_SINGLE_INSTANCES = 10
 
+z3.z3.Z3_DEBUG = False  # its checks of arguments take longer than most of these proofs
+
 
 class Prover:
     """Proves the instances of one rule. A false one raises a `Counterexample`."""
@@ -61,7 +63,8 @@ class Prover:
 
     def _cases(self, rule: Rule, records: Records, elements: tuple[Type, ...]) -> list[Instance]:
         found = []
-        for direction in rule.whole_law:
+        # An `equal` is proved in both senses, and what it builds backwards is a left side.
+        for direction in (way for way in rule.whole_law if not way.backward):
             most = int(_MOST_CASES * self.effort)
             cases = list(islice(Cases(direction, records, elements), most + 1))
             if len(cases) > most:

@@ -27,7 +27,7 @@ from eqopt.verify.graphs import random_terms
 from eqopt.verify.instances import Instantiator
 from eqopt.verify.tape import Tape, Tracks, mutated
 
-_FAMILIES = Path(eqopt.rules.__file__).parent
+_FAMILIES = frozenset(map(str, Path(eqopt.rules.__file__).parent.rglob("*.py")))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Search:
             guards = [self._marked(guard, at) for at, guard in enumerate(subject.guards)]
             watched, maker = replace(subject, guards=tuple(guards)), Instantiator(subject, records)
             self._attempt = lambda: self._apply(watched, maker)
-        self._files = {self.rule.function.__code__.co_filename, *map(str, _FAMILIES.rglob("*.py"))}
+        self._files = {self.rule.function.__code__.co_filename, *_FAMILIES}
 
     def step(self) -> list[Instance]:
         """Make one attempt, from nothing or from a tape that reached something rare."""

@@ -11,14 +11,12 @@ import numpy as np
 from eqopt.check.choices import Choices
 from eqopt.check.refinement import Leeway, wrong_lanes
 from eqopt.dialects.common.kernels import bits_of, doubles
+from eqopt.egraph.language.one_way import ROUNDING_PACKS as ROUNDING_PACKS
 from eqopt.egraph.terms.nodes import Node, postorder
 from eqopt.egraph.terms.types import Unfit
 from eqopt.egraph.terms.values import Value, dtype_of
 from eqopt.verify.samples import Sampler, Values, evaluate
 from eqopt.verify.search import Instance, leaves_of
-
-ROUNDING_PACKS = frozenset({"fast-math", "expand-squares", "narrow-f64"})
-"""The packs whose rules may round differently, and take NaN and infinity for absent."""
 
 _ROUNDING_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
 _RETRIES = 6

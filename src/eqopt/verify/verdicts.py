@@ -28,11 +28,11 @@ from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round
 from eqopt.verify.trials import ROUNDING_PACKS, Counterexample, Trial
 
-# For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
-_ENOUGH_INSTANCES = 50
-_MOST_INSTANCES = 120
-_PATIENCE = 60
-_MOST_ATTEMPTS = 800
+# For a law, at an effort of 1. The search goes on while it finds new kinds of instance.
+_ENOUGH_INSTANCES = 35
+_MOST_INSTANCES = 70
+_PATIENCE = 40
+_MOST_ATTEMPTS = 400
 _MOST_ATTEMPTS_IN_VAIN = 6000
 _LAWS_IN_A_NORMAL_FORM = 3
 _SHARE_FOR_AN_INSTANCE = 0.2  # its laws are examined in full under their own names
@@ -85,7 +85,7 @@ class _Examination:
         self.subjects: tuple[Direction | NormalForm, ...] = (
             rule.whole_law if isinstance(rule, Rule) else (rule,)
         )
-        self.share *= 2 / max(2, len(self.subjects))
+        self.share /= len(self.subjects) ** 0.75  # its directions state one fact
         self.searches = [Search(subject, records(), rng) for subject in self.subjects]
         self.fired = [0] * len(self.subjects)
         self.passed: list[list[Instance]] = [[] for _ in self.subjects]
@@ -125,16 +125,17 @@ class _Examination:
         if not count:
             cause = "could be evaluated" if any(self.fired) else "made it fire; give it an example"
             return Verdict(name, "FAILED", f"no instance {cause}")
-        note = f"{count} instance{'s' * (count != 1)}"
+        note, idle = f"{count} instance{'s' * (count != 1)}", ""
         for backward, word in ((False, "forwards"), (True, "backwards")):
             sides = self._sides(backward)
             if sides and not any(self.passed[side] for side in sides):
-                note += f", none {word}"
+                idle += f", none {word}"
+        note += idle
         if self.needed_tolerance:
             return Verdict(name, "tested", f"{note}, up to rounding")
-        return self._with_proofs(note) if self.prove else Verdict(name, "tested", note)
+        return self._with_proofs(note, idle) if self.prove else Verdict(name, "tested", note)
 
-    def _with_proofs(self, note: str) -> Verdict:
+    def _with_proofs(self, note: str, idle: str) -> Verdict:
         from eqopt.verify.proofs import Prover
 
         rule, prover = self.rule, Prover(self.rule.pack, self.effort)
@@ -144,7 +145,7 @@ class _Examination:
         proved, open_ = prover.proved_types(rule, records()) if isinstance(rule, Rule) else ([], [])
         types = ", ".join(map(str, proved))
         if proved and not open_:
-            return Verdict(rule.name, "proved", types)
+            return Verdict(rule.name, "proved", types + idle.replace(",", ";"))
         if proved:
             note += f"; a proof at {types} only"
         elif count := prover.count_proved(case for cases in self.passed for case in cases):
@@ -169,7 +170,8 @@ class _Examination:
         settled = search.attempts - search.last_news > _PATIENCE * self.effort
         if count >= (_ENOUGH_INSTANCES if settled else _MOST_INSTANCES):
             return True
-        return attempts > _MOST_ATTEMPTS and search.attempts - search.last_news > _PATIENCE * 4
+        is_long = attempts > _MOST_ATTEMPTS * self.share
+        return is_long and search.attempts - search.last_news > _PATIENCE * 3 * self.share
 
     def _test(self, side: int, instance: Instance) -> None:
         self.fired[side] += 1
