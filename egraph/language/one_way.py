@@ -52,7 +52,7 @@ def _way(rule: Rule) -> tuple[str, str]:
     law = rule.law
     if not law.creates:
         return JOINS, ""
-    if law.backwards and rule.ways_back():
+    if any(direction.backward for direction in rule.whole_law):
         return REUSING if law.reuses else BOTH, ""
     if dropped := _dropped(law):
         return DROPS, ", ".join(sorted(dropped))

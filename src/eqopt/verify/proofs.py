@@ -25,7 +25,7 @@ from eqopt.verify.trials import Trial
 
 # In z3's own units of work, which unlike seconds are the same on every machine.
 _WORK_PER_CASE = 1_500_000
-_WORK_PER_RULE = 8_000_000
+_WORK_PER_RULE = 4_000_000
 _MOST_CASES = 4000
 _MOST_SINGLE_INSTANCES = 10
 

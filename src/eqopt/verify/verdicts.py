@@ -28,14 +28,15 @@ from eqopt.verify.scales import at_larger_scale
 from eqopt.verify.search import Instance, Search, turned_round
 from eqopt.verify.trials import ROUNDING_PACKS, Counterexample, Trial
 
-# For a law, at an effort of 1. The search goes on while it finds new kinds of instance.
-_ENOUGH_INSTANCES = 35
-_MOST_INSTANCES = 70
-_PATIENCE = 40
-_MOST_ATTEMPTS = 400
+# For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
+_ENOUGH_INSTANCES = 50
+_MOST_INSTANCES = 120
+_PATIENCE = 60
+_MOST_ATTEMPTS = 800
 _MOST_ATTEMPTS_IN_VAIN = 6000
 _LAWS_IN_A_NORMAL_FORM = 3
 _SHARE_FOR_AN_INSTANCE = 0.2  # its laws are examined in full under their own names
+_SHARE_OVER_ROLES = 0.5  # it speaks of one lane, which z3 examines too
 
 _STYLES = ("tame", "edge", "poison")
 
@@ -85,7 +86,10 @@ class _Examination:
         self.subjects: tuple[Direction | NormalForm, ...] = (
             rule.whole_law if isinstance(rule, Rule) else (rule,)
         )
-        self.share /= len(self.subjects) ** 0.75  # its directions state one fact
+        if rule.builtin and isinstance(rule, Rule) and rule.whole_law[0].over_roles:
+            self.share *= _SHARE_OVER_ROLES / len(self.subjects)
+        else:
+            self.share *= 2 / max(2, len(self.subjects))
         self.searches = [Search(subject, records(), rng) for subject in self.subjects]
         self.fired = [0] * len(self.subjects)
         self.passed: list[list[Instance]] = [[] for _ in self.subjects]
@@ -167,11 +171,11 @@ class _Examination:
         if not count:
             hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS * self.share
             return hopeless or attempts > _MOST_ATTEMPTS_IN_VAIN
-        settled = search.attempts - search.last_news > _PATIENCE * self.effort
+        settled = search.attempts - search.last_news > _PATIENCE * self.effort * self.share
         if count >= (_ENOUGH_INSTANCES if settled else _MOST_INSTANCES):
             return True
         is_long = attempts > _MOST_ATTEMPTS * self.share
-        return is_long and search.attempts - search.last_news > _PATIENCE * 3 * self.share
+        return is_long and search.attempts - search.last_news > _PATIENCE * 4 * self.share
 
     def _test(self, side: int, instance: Instance) -> None:
         self.fired[side] += 1
