@@ -53,7 +53,7 @@ def plans(
     With `exact`, a plan is one contraction of the same products. With `squares`, it multiplies
     out a product of sums of floats, which no other plan does.
     """
-    if not any(may_sum(node.op) and applies(node.type) for node in program.nodes):
+    if not program.where(lambda head: may_sum(head.op) and applies(head.type)):
         return
     survey, work = Survey(program), program.work or Profile()
     absorbed: set[Node] = set()
