@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import operator
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -42,6 +44,7 @@ Place = tuple[Any, ...]
 
 _OPEN: Any = object()
 _SAMPLES = 5
+_MOST_MISSES = 25
 
 
 class Instantiator:
@@ -51,6 +54,7 @@ class Instantiator:
         self.direction, self.records = direction, records
         self.example: Mapping[str, Any] = direction.rule.example
         self.members = cache(self._members)
+        self._misses: dict[tuple[OpClass, Op], float] = defaultdict(float)
         self.formulas = _formulas(direction)
         self.patterns = [
             part
@@ -71,6 +75,12 @@ class Instantiator:
             wanted = set(rule.operators)
             members = [op for op in members if not wanted or wanted & operators_of(op)]
         return members
+
+    def note(self, ops: OpClass, op: Op, performs: bool) -> None:
+        """An op with a body may perform any operator, but its samples perform only a few."""
+        self._misses[ops, op] += -math.inf if performs else 1
+        if self._misses[ops, op] == _MOST_MISSES and op.regions and op in self.members(ops):
+            self.members(ops).remove(op)
 
     def draw(self, tape: Tape, hint: Type | None = None) -> list[Node] | None:
         """One node for each source, or None if this tape leads to no valid term."""
@@ -145,7 +155,9 @@ class _Draft:
             if not isinstance(pattern.op, Operators) or len(operators_of(op)) == 1:
                 break
             signature = sampled(rng, op, type_)
-            if signature and _performs(pattern.op, Head.of(op, *signature)):
+            performs = signature is not None and _performs(pattern.op, Head.of(op, *signature))
+            self.plan.note(pattern.op, op, performs)
+            if signature and performs:
                 return signature[0][-1]
             type_ = random_type(rng, dialect)
         return type_
@@ -343,7 +355,9 @@ class _Draft:
                 for name, value in self._settled(pattern, {}).items()
             )
             if isinstance(pattern.op, Operators):
-                fits &= _performs(pattern.op, Head.of(op, *signature))
+                performs = _performs(pattern.op, Head.of(op, *signature))
+                self.plan.note(pattern.op, op, performs)
+                fits &= performs
                 agrees = True
             score = 4 * fits + 2 * (wish in (None, result)) + agrees
             if score > best_score:
