@@ -57,7 +57,6 @@ class Engine:
         limits: Limits,
         stage: Stopwatch,
         solvers: Sequence[Solver] = (),
-        scheduled: bool = False,
     ) -> None:
         self.records, self.costs, self.limits, self.solvers = records, costs, limits, solvers
         self.stage, self.observer = stage, stage.observer
@@ -83,7 +82,6 @@ class Engine:
             lambda a, b: differ(a, b, rounding_may_change=not inexact.isdisjoint(fired)),
             fired,
             self.proofs,
-            scheduled,
         )
 
     def settle(self, revisions: Sequence[Revision]) -> None:

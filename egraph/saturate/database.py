@@ -1,6 +1,8 @@
 """The e-graph, as tables in egglog.
 
 There is one constructor for each op and operand count, whose first column is a head's number.
+Each has a twin, a plain function, for the searches: egglog indexes a constructor anew for each
+query, so an iteration would take time in proportion to the e-graph and not to what is new in it.
 Only numbers and names of our own making are sent, never text from the input.
 """
 
@@ -20,6 +22,7 @@ from eqopt.egraph.terms.ops import LEAF, Op
 
 # egglog checks a rule in time quadratic in its width. Wider ops take no part in matching.
 _MOST_OPERANDS = 128
+_MOST_HEADS = 2**30
 _LEVELS_REPORTED = 3  # below a class that has changed, when only the changes are read
 
 # `Seen` holds the classes that a rule has looked into or built, and those that several nodes
@@ -36,7 +39,7 @@ PRELUDE = """(sort Term)
 (relation OutBetter (Term Term))
 (relation OutId (Term i64))
 (relation OutSeen (i64))
-(ruleset drop) (ruleset load) (ruleset ask) (ruleset clear) (ruleset apply)
+(ruleset drop) (ruleset load) (ruleset ask) (ruleset clear)
 (ruleset number) (ruleset share) (ruleset mark) (ruleset report) (ruleset name) (ruleset forget)
 (rule ((Drop n)) ((delete (Drop n))) :ruleset load)
 (rule ((= c (Id n))) ((set (FirstId c) n)) :ruleset number)
@@ -97,7 +100,8 @@ class Database:
         if name is None:
             readable = "".join(c if c.isascii() and c.isalnum() else "_" for c in op.name)
             name = self.tables[op, arity] = f"{readable}_{arity}_{len(self.tables)}"
-            self.declare(f"(constructor {name} (i64{' Term' * arity}) Term)")
+            schema = f"(i64{' Term' * arity}) Term"
+            self.declare(f"(constructor {name} {schema}) (function Twin{name} {schema} :merge old)")
         return name
 
     def declare_once(self, name: str, command: str) -> None:
@@ -127,7 +131,8 @@ class Database:
             self.declare_once(
                 f"Load_{table}",
                 f"(relation Load_{table} (i64 i64{' i64' * arity}))\n"
-                f"(rule ({row}) ((union (Id n) ({table} h{_each(' (Id a{})', arity)}))"
+                f"(rule ({row}) ({_each('(let x{0} (Id a{0})) ', arity)}"
+                f"{making('c', table, 'h' + _each(' x{}', arity))} (union (Id n) c)"
                 f" (delete {row})) :ruleset load)",
             )
             self._loaders[head] = f"Load_{table}", self.number(head)
@@ -136,10 +141,11 @@ class Database:
     def drop(self, identity: int, head: Head) -> None:
         """Delete the one row of a node's class, before the next load."""
         if table := self.tables.get((table_op(head), len(head.inputs))):
-            row = f"({table} h{_each(' a{}', len(head.inputs))})"
+            row = f"{table} h{_each(' a{}', len(head.inputs))}"
             self.declare_once(
                 f"Drop_{table}",
-                f"(rule ((Drop n) (= c (Id n)) (= c {row})) ((delete {row})) :ruleset drop)",
+                f"(rule ((Drop n) (= c (Id n)) (= c ({row})))"
+                f" ((delete ({row})) (delete (Twin{row}))) :ruleset drop)",
             )
             self.insert("Drop", (identity,))
 
@@ -243,6 +249,25 @@ class Database:
             file.write("".join([line % tuple(row) for row in rows]))
         quoted = path.replace("\\", "\\\\").replace('"', '\\"')
         return f'(input {relation} "{quoted}")'
+
+
+def making(variable: str, table: str, columns: str) -> str:
+    """The actions that add a row, unless it is there, and name its class."""
+    return f"(let {variable} ({table} {columns})) (set (Twin{table} {columns}) {variable})"
+
+
+def finding(variable: str, table: str, columns: str) -> str:
+    return f"(= {variable} ({table} {columns}))"
+
+
+def searching(variable: str, table: str, columns: str) -> str:
+    """Quicker than `finding`, but nothing may be concluded from it.
+
+    egglog 13.2 may match a function's deleted rows. Their head is above all numbers.
+    """
+    head = columns.partition(" ")[0]
+    is_live = f"(= {head} (ordering-min {head} {_MOST_HEADS}))"
+    return f"{finding(variable, f'Twin{table}', columns)} {is_live}"
 
 
 def _each(template: str, count: int) -> str:

@@ -22,6 +22,9 @@ _MOST_SPLITS = 32
 Table = tuple[Op, int]
 """An op with an operand count."""
 
+Row = tuple[Op, tuple[int, ...]]
+"""An op with its operands."""
+
 Link = Table | tuple[Table, int, Table]
 """A table that has a row; or one whose operand at a position has a row in another."""
 
@@ -29,7 +32,7 @@ Link = Table | tuple[Table, int, Table]
 class Query(NamedTuple):
     """Ops with operands first. An operand is an earlier op's index, or ~n for the nth variable."""
 
-    ops: tuple[tuple[Op, tuple[int, ...]], ...]
+    ops: tuple[Row, ...]
     roots: tuple[int, ...]
 
     def links(self) -> frozenset[Link]:

@@ -15,9 +15,9 @@ from typing import Any
 from eqopt.egraph.language.patterns import CONSTANT
 from eqopt.egraph.saturate.answers import Oracle, Recipe
 from eqopt.egraph.saturate.contradictions import Clash
-from eqopt.egraph.saturate.database import Database
+from eqopt.egraph.saturate.database import Database, finding, making, searching
 from eqopt.egraph.saturate.proofs import Proofs
-from eqopt.egraph.saturate.queries import Query, Table, variable
+from eqopt.egraph.saturate.queries import Query, Row, Table, variable
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.values import Literal
 
@@ -46,7 +46,7 @@ class Budget:
 class Saturation:
     """The rules at work in one e-graph. Each iteration matches only what is new.
 
-    `clash` tells constants that cannot be equal. With `scheduled`, rules may be held back.
+    `clash` tells constants that cannot be equal.
     """
 
     def __init__(
@@ -56,11 +56,9 @@ class Saturation:
         clash: Callable[[Literal, Literal], bool],
         fired: Counter[str],
         proofs: Proofs | None = None,
-        scheduled: bool = False,
     ) -> None:
         self.oracle, self.database, self.clash = oracle, database, clash
-        self.proofs, self.scheduled = proofs, scheduled
-        self.fired = fired
+        self.proofs, self.fired = proofs, fired
         self.iterations = 0
         self.size = 0
         self._met: set[Table] = set()
@@ -68,10 +66,10 @@ class Saturation:
         self._asked: dict[Query, int] = {}  # how many directions it had when last declared
         self._waiting: set[Query] = set()  # for a number to turn up
         self._ask_widths: set[int] = set()
-        self._answered: set[str] = set()
+        self._answered: dict[str, list[str]] = {}
         self._recipes: dict[tuple[int, Recipe], str] = {}
         self._rule_of: dict[str, str] = {}
-        self._rulesets: dict[str, str] = {}
+        self._due: set[str] = set()  # the relations of answers that have new matches
         self._productive: set[str] = set()
         self._started = self._heads_met = 0
         self._surveyed = self._surveys = False
@@ -83,7 +81,10 @@ class Saturation:
         self._survey()
 
     def step(self, budget: Budget, held_back: Collection[str] = ()) -> str | None:
-        """One iteration. Gives the reason to stop, if there is one."""
+        """One iteration. The matches of rules that are held back wait for a later one.
+
+        Gives the reason to stop, if there is one.
+        """
         if self.size > budget.nodes:
             return NODE_LIMIT
         if self.iterations - self._started >= budget.iterations:
@@ -97,7 +98,7 @@ class Saturation:
         is_due = not changed or self.iterations - self._started in _SURVEYS
         if (is_due and not self._surveyed) or self.oracle.with_numbers_in_place(self._waiting):
             changed = self._survey() or changed
-        if not changed and self._rulesets.keys().isdisjoint(held_back):
+        if not changed and not self._due:
             return SATURATED
         return TIMEOUT if time.monotonic() > budget.deadline else None
 
@@ -111,12 +112,14 @@ class Saturation:
         report, *tables = self.database.run(f"(run ask 1) {asks}")
         for line in (line for table in tables for line in str(table).splitlines()):
             if line in self._answered:
+                self._due.update(self._answered[line])
                 continue
-            self._answered.add(line)
             number, *key = map(int, line.split(",")[1:-1])
             if number >= 0:
-                self._answer(number, key)
+                self._answered[line] = self._answer(number, key)
+                self._due.update(self._answered[line])
             else:
+                self._answered[line] = []
                 first, second = (self.database.heads[head] for head in key[:2])
                 if self.clash(first["value"], second["value"]):
                     raise Clash(first, second)
@@ -131,15 +134,19 @@ class Saturation:
     def _apply(self, held_back: Collection[str]) -> bool:
         if self.proofs:
             self.proofs.record()
-        rulesets = [name for rule, name in sorted(self._rulesets.items()) if rule not in held_back]
-        runs = "".join(f"(run {name} 1)" for name in ("apply", *rulesets))
-        _, *applied, sizes = self.database.run(f"(run clear 1) {runs} (print-size)")
-        for output in applied:
-            for name, count in output.report.num_matches_per_rule.items():
-                if count:
-                    self.fired[self._rule_of[name]] += count
+        due = sorted(name for name in self._due if self._rule_of[name] not in held_back)
+        self._due.difference_update(due)
+        if not due:
+            self.database.run("(run clear 1)")
+            return False
+        turn = f"turn{self.iterations}"
+        self.database.declare(f"(unstable-combined-ruleset {turn} apply{' apply'.join(due)})")
+        _, applied, sizes = self.database.run(f"(run clear 1) (run {turn} 1) (print-size)")
+        for name, count in applied.report.num_matches_per_rule.items():
+            if count:
+                self.fired[self._rule_of[name]] += count
         self._measure(sizes)
-        return any(output.report.updated for output in applied)
+        return bool(applied.report.updated)
 
     def _measure(self, output: Any) -> None:
         sizes = dict(output.sizes)
@@ -167,7 +174,8 @@ class Saturation:
         fresh = [s for s in possible if self._asked.get(s) != len(self.oracle.queries[s])]
         for query in self.oracle.in_order(fresh):
             self._asked[query] = len(self.oracle.queries[query])
-            self._declare_ask(len(self._queries), self._facts(query), len(query.ops), _uses(query))
+            facts = self._each_row(searching, query.ops)
+            self._declare_ask(len(self._queries), facts, len(query.ops), _uses(query))
             self._queries.append(query)
         return bool(fresh)
 
@@ -188,52 +196,52 @@ class Saturation:
             f' :ruleset ask :name "ask{number}")'
         )
 
-    def _facts(self, query: Query) -> str:
+    def _each_row(
+        self, spell: Callable[[str, str, str], str], ops: Sequence[Row], start: int = 0
+    ) -> str:
+        """Op i is `variable(i)`, and its head is `h{i}`."""
         return " ".join(
-            f"(= {variable(i)} {self._call(op, f'h{i}', operands)})"
-            for i, (op, operands) in enumerate(query.ops)
+            spell(
+                variable(i),
+                self.database.table(op, len(operands)),
+                " ".join([f"h{i}", *map(variable, operands)]),
+            )
+            for i, (op, operands) in enumerate(ops, start)
         )
 
-    def _call(self, op: Any, head: str, operands: Sequence[int]) -> str:
-        table = self.database.table(op, len(operands))
-        return f"({' '.join([table, head, *map(variable, operands)])})"
-
-    def _answer(self, number: int, key: list[int]) -> None:
+    def _answer(self, number: int, key: list[int]) -> list[str]:
+        """Gives the relations that have got a row."""
         query, database = self._queries[number], self.database
         key = key[: len(query.ops)]
         heads: tuple[Head, ...] = tuple([database.heads[head] for head in key])
+        relations = []
         for recipe, built in self.oracle.answer(query, heads):
             relation = self._recipes.get((number, recipe)) or self._declare_apply(number, recipe)
             database.insert(relation, key + [database.number(head) for head in built])
+            relations.append(relation)
+        return relations
 
     def _declare_apply(self, number: int, recipe: Recipe) -> str:
         query = self._queries[number]
         name = self._recipes[number, recipe] = f"Answer{len(self._recipes)}"
-        rule = self._rule_of[name] = recipe.direction.rule.name
-        if self.scheduled and rule not in self._rulesets:
-            self._rulesets[rule] = f"apply{len(self._rulesets)}"
-            self.database.declare(f"(ruleset {self._rulesets[rule]})")
+        self._rule_of[name] = recipe.direction.rule.name
         self._productive.add(f"ask{number}")
         width = len(query.ops) + len(recipe.ops)
-        match = f"({name} {' '.join(f'h{i}' for i in range(width))}) {self._facts(query)}"
+        heads = " ".join(f"h{i}" for i in range(width))
+        match = f"({name} {heads}) {self._each_row(finding, query.ops)}"
+        actions = [
+            self._each_row(making, recipe.ops, len(query.ops)),
+            *(f"(Dirty {variable(i)})" for i in range(width)),
+            f"({'union' if recipe.unions else 'Better'}"
+            f" {variable(query.roots[0])} {variable(recipe.result)})",
+        ]
         self.database.declare(
-            f"(relation {name} ({' '.join(['i64'] * width)}))\n"
-            f"(rule ({match}) ({' '.join(self._actions(query, recipe))})"
-            f' :ruleset {self._rulesets.get(rule, "apply")} :name "{name}")'
+            f"(relation {name} ({' '.join(['i64'] * width)})) (ruleset apply{name})\n"
+            f'(rule ({match}) ({" ".join(actions)}) :ruleset apply{name} :name "{name}")'
         )
         if self.proofs:
             self.proofs.watch(name, match, query, recipe)
         return name
-
-    def _actions(self, query: Query, recipe: Recipe) -> list[str]:
-        """What egglog does on a match. Op i is `variable(i)`, and its head is `h{i}`."""
-        actions = [
-            f"(let {variable(i)} {self._call(op, f'h{i}', operands)})"
-            for i, (op, operands) in enumerate(recipe.ops, start=len(query.ops))
-        ]
-        pair = f"{variable(query.roots[0])} {variable(recipe.result)}"
-        seen = [f"(Dirty {variable(i)})" for i in range(len(query.ops) + len(recipe.ops))]
-        return [*actions, *seen, f"({'union' if recipe.unions else 'Better'} {pair})"]
 
 
 def _uses(query: Query) -> str:

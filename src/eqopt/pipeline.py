@@ -115,7 +115,7 @@ class Optimiser:
             run.verify()
             return run.progress()
 
-    def new_engine(self, stage: Stopwatch, scheduled: bool = False) -> Engine:
+    def new_engine(self, stage: Stopwatch) -> Engine:
         options = self.options
         deadline = time.monotonic() + options.timeout
         limits = Limits(
@@ -126,7 +126,7 @@ class Optimiser:
             from eqopt.egraph.extract.ilp import solver
 
             solvers.append(solver(options.timeout))
-        return Engine(self.rules, records(), self.costs, limits, stage, solvers, scheduled)
+        return Engine(self.rules, records(), self.costs, limits, stage, solvers)
 
 
 class _Prover(Observer):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support import ROOT, shared
@@ -105,7 +106,7 @@ def test_the_exports_stand_alone(tmp_path):
     assert "(check (=" in program and "(input" not in program
     Database().send(program)
     with pytest.raises(Exception, match=r"(?i)check"):
-        Database().send(program.replace("(run apply 1)", ""))
+        Database().send(re.sub(r"\(run turn\d+ 1\)", "", program))
 
     graph = json.loads(paths["egraph-json"].read_text())
     nodes = graph["nodes"]

@@ -55,7 +55,7 @@ class EGraph:
             self._source = module_of(source, job.options)
             module = module_of(self._source, job.options)
             optimiser = Optimiser(job.rules, CostModel(job.work), job.options)
-            self._engine = optimiser.new_engine(optimiser.stage, scheduled=True)
+            self._engine = optimiser.new_engine(optimiser.stage)
             with module.context:
                 self._run = Run(optimiser, self._engine, module)
         with self._in_force():

@@ -130,22 +130,21 @@ def test_the_canonicalizers_result_is_taken_where_it_is_cheaper():
 
 
 def test_an_explosion_is_stopped_before_its_matches_are_applied(tmp_path):
-    """A class that is its own operand squares the matches of other rules at each iteration."""
-    rules = rule_file(
-        tmp_path, "@rule\ndef own_maximum(x):\n    return equal(tosa.maximum(x, x), x)"
-    )
-    body = """
-      %shape = tosa.const_shape values(dense<[3, 3, 2]> : tensor<3xindex>) : () -> !tosa.shape<3>
-      %a = tosa.reshape %x, %shape : (tensor<1x3x3x2xf32>, !tosa.shape<3>) -> tensor<3x3x2xf32>
-      %b = tosa.maximum %a, %a : (tensor<3x3x2xf32>, tensor<3x3x2xf32>) -> tensor<3x3x2xf32>
-      %one = tosa.const values(dense<1.0> : tensor<1x3x2xf32>) : () -> tensor<1x3x2xf32>
-      %r = tosa.maximum %b, %one : (tensor<3x3x2xf32>, tensor<1x3x2xf32>) -> tensor<3x3x2xf32>"""
+    source = """
+        @rule
+        def regroup(x, y, z):
+            return equal(arith.muli(arith.muli(x, y), z), arith.muli(x, arith.muli(y, z)))"""
+    body = chain(60, lambda i, v: f"arith.muli {v}, %a{i}")
+    arguments = ", ".join(f"%{name}: i32" for name in ["x", *(f"a{i}" for i in range(60))])
     result = optimised(
-        function("%x: tensor<1x3x3x2xf32>", body, "tensor<3x3x2xf32>"), load_rules=[rules]
+        function(arguments, body, "i32"),
+        load_rules=[rule_file(tmp_path, source)],
+        rules="regroup",
+        node_limit=2000,
     )
     assert result.stop_reason == "node-limit"
-    assert result.statistics["nodes"] < 100_000
-    assert result.cost_after.ops == 2
+    assert result.statistics["nodes"] < 2000 * 6
+    assert result.cost_after.ops == 60
 
 
 def test_an_improvement_waits_for_what_a_shortcut_nearby_exposes(tmp_path):
