@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
-from eqopt.egraph.terms.counts import Counting
+from eqopt.egraph.terms.counts import Counting, Counts
 from eqopt.frontend.bindings import ir
 
 _INTEGER = re.compile(r"dense<(-?\d+)> : tensor<u?i\d+>")
@@ -34,6 +35,26 @@ def counting_of(loop: Any) -> Counting | None:
     stop += order[2] == "E"
     end = stop - 1 + step if start is None else start + max(0, -((start - stop) // step)) * step
     return Counting(position, start, stop, step) if end <= top else None
+
+
+def counts_in_body(loop: Any) -> dict[Any, Counts]:
+    """Of the counter, and of each value that steps along with it, as `fori_loop`'s index does."""
+    counting, body, found = counting_of(loop), loop.regions[1].blocks[0], {}
+    for position, argument in enumerate(body.arguments):
+        type_, step = _COUNTER_TYPE.fullmatch(str(argument.type)), _step(body, position)
+        if not (counting and type_ and step) or (start := _number(loop.operands[position])) is None:
+            continue
+        top = 2 ** (int(type_[2]) - 1) - 1
+        if counting.trips:
+            last = start + (counting.trips - 1) * step
+        elif position == counting.position and counting.stop is None and not type_[1]:
+            last = top - 1
+        else:
+            continue
+        low, high = sorted((start, last))
+        if ~top <= low and high <= top:
+            found[argument] = Counts(low, high, math.gcd(start, step))
+    return found
 
 
 def _step(body: Any, position: int) -> int | None:

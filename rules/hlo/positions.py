@@ -5,9 +5,10 @@ A start is known if it is a constant, or if the slice is so long that it can onl
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from eqopt.rules import Law, Node, OpClass, Program, Unfit, Var, computed, equal
 from eqopt.rules import stablehlo as hlo
 from eqopt.rules.layout.along import role
 from eqopt.rules.layout.boxes import cut, replaced, span_of, whole
+from eqopt.rules.scalar.facts import Facts
+from eqopt.rules.scalar.ranges import analyse
 
 Proposals = Iterator[tuple[Node, Node]]
 
@@ -89,15 +92,25 @@ class Place:
             for a, n, b, m in zip(self.starts, self.shape, other.starts, other.shape)
         )
 
+    def _operands(self, x: Node) -> list[Node]:
+        """The starts as operands; none if all are known."""
+        type_ = next((start.type for start in self.starts if isinstance(start, Node)), None)
+        if type_ is None:
+            return []
+        require(max(x.type.dims) < 2 ** (type_.width - 1))
+        return [s if isinstance(s, Node) else constant_of(type_, s) for s in self.starts]
+
+    def read(self, x: Node, like: Head) -> Node:
+        if starts := self._operands(x):
+            return make(hlo.dynamic_slice, [x, *starts], sizes=self.shape)
+        return _box(x, self.known, self.shape, like)
+
     def updated(self, x: Node, update: Node) -> Node:
         if x.type is update.type:
             return update
-        type_ = next((start.type for start in self.starts if isinstance(start, Node)), None)
-        if type_ is None:
-            return make(hlo.dynamic_update_slice, [x, update], start=self.known)
-        require(max(x.type.dims) < 2 ** (type_.width - 1))
-        starts = [s if isinstance(s, Node) else constant_of(type_, s) for s in self.starts]
-        return make(hlo.dynamic_update_slice, [x, update, *starts])
+        starts = self._operands(x)
+        known = None if starts else self.known
+        return make(hlo.dynamic_update_slice, [x, update, *starts], start=known)
 
 
 def _start(node: Node, size: int, extent: int) -> int | Node:
@@ -107,7 +120,7 @@ def _start(node: Node, size: int, extent: int) -> int | Node:
 
 
 def _only_start(axes: Indexing, positions: Node, rank: int) -> list[int]:
-    """Of a gather or scatter that has one slice, at a constant position."""
+    """Of a gather that has one slice, at a constant position."""
     numbers = known_numbers(positions)
     require(len(numbers) == len(axes.indexed) > 0 and not axes.batch)
     given = dict(zip(axes.indexed, numbers))
@@ -174,25 +187,48 @@ def gather_at_even_steps(program: Program) -> Proposals:
 
 @normal_form(hlo.scatter)
 def scatter_at_known_position(program: Program) -> Proposals:
-    """One slice that is scattered within bounds is an update in place."""
+    """One slice that is sure to be scattered within bounds is an update in place."""
+    ranges = cache(lambda: analyse(program))
 
     def updated(node: Node) -> Node:
         require(len(node.args) == 3 and node.args[2].type.is_static)
         (x, positions, update), axes, body = node.args, node.attrs["axes"], node.attrs["body"]
-        start = _only_start(axes, positions, x.type.rank)
-        extents = dict(zip(axes.kept(len(start)), picked(update.type.dims, axes.within)))
-        shape = tuple(extents.get(axis, 1) for axis in range(len(start)))
-        require(tuple(start) == clamped(start, shape, x.type.dims))
+        require(positions.type.is_static and positions.type.size == len(axes.indexed) > 0)
+        require(not axes.batch and update.type.size)
+        extents = dict(zip(axes.kept(x.type.rank), picked(update.type.dims, axes.within)))
+        shape = tuple(extents.get(axis, 1) for axis in range(x.type.rank))
+        given = dict(zip(axes.indexed, _numbers_of(positions, node.head)))
+        for axis, start in given.items():
+            span = (start, start) if isinstance(start, int) else _span(start, positions, ranges())
+            require(span[0] >= 0 and span[1] <= x.type.dims[axis] - shape[axis])
+        place = Place(tuple(given.get(axis, 0) for axis in range(len(shape))), shape)
         new = spell(Reshape(shape), node.head, update)
         if body is not replacing(x.type):
             step = sole_step(body)
             if step is None or not step.op.lanes:
                 raise Unfit("no elementwise op")
-            sides = dict(zip(body.args, (_box(x, start, shape, node.head), new)))
+            sides = dict(zip(body.args, (place.read(x, node.head), new)))
             new = make(step.op, [sides[arg] for arg in step.args], **step.attrs)
-        return Place(tuple(start), shape).updated(x, new)
+        return place.updated(x, new)
 
     yield from _each(program, hlo.scatter, updated)
+
+
+def _numbers_of(position: Node, like: Head) -> Sequence[int | Node]:
+    """JAX concatenates the numbers of a position."""
+    parts = position.args if position.op is hlo.concatenate else [position]
+    return [
+        number
+        for part in parts
+        for number in (known_numbers(part) if part.literal else [spell(Reshape(()), like, part)])
+    ]
+
+
+def _span(start: Node, position: Node, ranges: Mapping[Node, Facts]) -> tuple[int, int]:
+    known = ranges.get(start) or ranges.get(start.args[0] if start.op is hlo.reshape else position)
+    if known is None:
+        raise Unfit("it may be anywhere")
+    return known.low, known.high
 
 
 def _before_others(x: Node, place: Place) -> Node:

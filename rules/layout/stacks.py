@@ -61,11 +61,11 @@ def _stacked(parts: Twins, like: Head) -> Node:
             if missing := [each for each in operands if each not in stacks]:
                 pending.append(missing[0])
             else:
-                stacks[pending.pop()] = _mapped(first, [stacks[each] for each in operands], like)
-    return stacks[parts] or _copies(parts[0], len(parts), like)
+                stacks[pending.pop()] = on_stacks(first, [stacks[each] for each in operands])
+    return stacks[parts] or copies(parts[0], len(parts), like)
 
 
-def _copies(x: Node, count: int, like: Head) -> Node:
+def copies(x: Node, count: int, like: Head) -> Node:
     shape = dims(x.type)
     if not (x.type.is_static and x.type.size):
         raise Unfit("an extent is not known, or there is no element")
@@ -100,7 +100,7 @@ def _rows(cuts: Twins) -> Node:
     return converted(whole, composed(unchanged(shape)._replace(shape=split), to_front), like)
 
 
-def _mapped(node: Node, stacks: Sequence[Node | None], like: Head) -> Node | None:
+def on_stacks(node: Node, stacks: Sequence[Node | None]) -> Node | None:
     """The op on stacks. None stands for an operand, or a result, that is the same in every row."""
     head, lead = node.head, next(filter(None, stacks), None)
     if lead is None:
@@ -112,12 +112,12 @@ def _mapped(node: Node, stacks: Sequence[Node | None], like: Head) -> Node | Non
     if lanes := head.op.lanes:
         if any(stacks[lanes:]) or any(x.type.rank != node.type.rank for x in node.args[:lanes]):
             raise Unfit("an operand is no lane")
-        spread = [stack or _copies(x, count, like) for stack, x in zip(stacks[:lanes], node.args)]
+        spread = [stack or copies(x, count, head) for stack, x in zip(stacks[:lanes], node.args)]
         return make(
             head.op, [*spread, *node.args[lanes:]], node.type.with_shape(shape), **head.attrs
         )
     if concat := role_of(head, roles.Concat):
-        parts = [stack or _copies(x, count, like) for stack, x in zip(stacks, node.args)]
+        parts = [stack or copies(x, count, head) for stack, x in zip(stacks, node.args)]
         return spell(roles.Concat(concat.axis + 1), head, *parts)
     if (product := role_of(head, roles.Contraction)) and not (
         product.accumulates or any(stacks[2:])
