@@ -107,7 +107,7 @@ def cast_of_cast(x: Var, Middle: Var, Root: Var) -> Law:
         tensor.cast(tensor.cast(x)[Middle])[Root],
         tensor.cast(x)[Root],
         implied(Middle, x.type, Root),
-        backwards=False,
+        backwards="reusing",
     )
 
 
