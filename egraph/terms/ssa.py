@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import enum
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from eqopt.egraph.terms.counts import Counting
+from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import Attrs
 from eqopt.egraph.terms.types import Type
 from eqopt.egraph.terms.values import Literal
@@ -220,6 +221,14 @@ class Operation(ABC):
         A list among the operands is one of several runs. The op takes the blocks of `regions`
         from where they are, and from `like` its location and the attributes that are not given.
         """
+
+    @abstractmethod
+    def as_term(self, operands: Sequence[Node]) -> Node | None:
+        """The op on these nodes, if it is a term whose regions read nothing from outside."""
+
+    @abstractmethod
+    def insert_term(self, node: Node, leaves: Mapping[Node, Value]) -> Value:
+        """Make the ops of a term just before this one."""
 
     @abstractmethod
     def insert_constant(self, literal: Literal) -> Value: ...

@@ -9,7 +9,7 @@ from typing import Any
 from eqopt.egraph.terms.counts import Counts
 from eqopt.egraph.terms.types import INDEX
 from eqopt.frontend.bindings import ir
-from eqopt.frontend.hlo.counting import counting_of
+from eqopt.frontend.hlo.counting import counts_in_body
 from eqopt.frontend.mlir.attributes import SEGMENTS, attributes_of, is_inherent
 
 _GIVEN = -(2**63)
@@ -22,7 +22,7 @@ Bounds = tuple[int | None, int | None, int | None]
 def counts_of(loop: Any) -> dict[Any, Counts]:
     """For each counter that the op has."""
     if loop.name == "stablehlo.while":
-        return _counts_of_while(loop)
+        return counts_in_body(loop)
     if loop.name not in ("scf.for", "scf.parallel", "scf.forall", "affine.for"):
         return {}
     if any(name not in _READ and is_inherent(loop, name) for name, _ in attributes_of(loop)):
@@ -44,20 +44,6 @@ def counts_of(loop: Any) -> dict[Any, Counts]:
             stride = step if step and step > 0 else 1
             found[counter] = Counts(start, high - (high - start) % stride, math.gcd(start, stride))
     return found
-
-
-def _counts_of_while(loop: Any) -> dict[Any, Counts]:
-    """In its body. The condition also sees the value that ends the loop."""
-    if (counting := counting_of(loop)) is None or (start := counting.start) is None:
-        return {}
-    counter = loop.regions[1].blocks[0].arguments[counting.position]
-    element = counter.type.element_type
-    top = 2 ** (element.width - 1) - 1
-    high = (top if counting.stop is None else counting.stop) - 1
-    if not start <= high <= top or (element.is_unsigned and counting.stop is None):
-        return {}
-    last = high - (high - start) % counting.step
-    return {counter: Counts(start, last, math.gcd(start, counting.step))}
 
 
 def _bounds(loop: Any) -> Iterator[Bounds]:

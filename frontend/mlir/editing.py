@@ -10,6 +10,7 @@ from typing import Any
 from eqopt.egraph.terms import ssa
 from eqopt.egraph.terms.attributes import LITERAL, REQUIRED, Attr
 from eqopt.egraph.terms.counts import Counting
+from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import Attrs
 from eqopt.egraph.terms.ssa import Effect
 from eqopt.egraph.terms.types import Type, Unfit
@@ -378,6 +379,19 @@ class _Operation(ssa.Operation):
         editor.touched[op] = None
         editor.changed_inside(self.parent)
         return op
+
+    def as_term(self, operands: Sequence[Node]) -> Node | None:
+        return self.editor.converter.read(self.raw, operands)
+
+    def insert_term(self, node: Node, leaves: Mapping[Node, ssa.Value]) -> ssa.Value:
+        def insert(made: Any) -> None:
+            ir.InsertionPoint(self.raw).insert(made)
+            self.editor.touch([made])
+
+        values = {leaf: _raw(value) for leaf, value in leaves.items()}
+        result = self.editor.converter.create(node, values, insert, self.raw.location)
+        self.editor.changed_inside(self.parent)
+        return _Value(self.editor, result)
 
     def insert_constant(self, literal: Literal) -> ssa.Value:
         return self.insert("arith.constant", [], [literal.type], value=literal).result

@@ -90,8 +90,10 @@ def loop_yields_invariant(op: Operation) -> int:
 
 
 def _stepped(value: Value) -> tuple[Hashable, ...]:
-    """What a value is, seen through one sum, so that two counters can be found equal."""
-    op = made_by(value, "arith.addi", "index.add", "stablehlo.add")
+    """What a value is, seen through one sum or update, so that two counters can be found equal."""
+    op = made_by(
+        value, "arith.addi", "index.add", "stablehlo.add", "stablehlo.dynamic_update_slice"
+    )
     if op is None or op.has_tags:
         return (identity_of(value),)
     return (op.name, tuple(op.attrs.items()), *map(identity_of, op.operands))
