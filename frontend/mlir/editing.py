@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 from eqopt.egraph.terms import ssa
@@ -260,9 +261,7 @@ class _Operation(ssa.Operation):
             if unknown := [o for o in inner if o.known_effect is None]:
                 stack += unknown
                 continue
-            stack.pop().known_effect = op._own_effect()
-            for o in inner:
-                op.known_effect |= o.known_effect  # type: ignore[operator]
+            stack.pop().known_effect = reduce(or_, [o.effect for o in inner], op._own_effect())
         return self.known_effect
 
     def _own_effect(self) -> Effect:

@@ -258,16 +258,3 @@ func.func @f(%x: i32, %m: memref<i32>) -> i32 {
   %r = memref.load %m[] : memref<i32>
   return %r : i32
 }
-// -----
-// fires: true_assertion
-func.func @f(%c: i1, %d: i1, %m: memref<i1>) {
-  scf.if %d {
-    cf.assert %c, "first, on one path"
-  }
-  memref.store %d, %m[] : memref<i1>
-  cf.assert %c, "first"
-  scf.if %d {
-    cf.assert %c, "again"
-  }
-  return
-}

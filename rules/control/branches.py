@@ -12,7 +12,6 @@ from eqopt.rules.control.walking import (
     as_value,
     blocks_of,
     brought_out,
-    dominates,
     feeds_affine_op,
     forward,
     holders_of,
@@ -60,11 +59,8 @@ def constant_switch(op: Operation) -> bool:
 
 @edit("cf.assert")
 def true_assertion(op: Operation) -> bool:
-    """An assertion does nothing if it holds, or if one of the same condition has been passed."""
-    condition = op.operands[0]
-    earlier = (user for user, _ in condition.uses if user.name == op.name and user is not op)
-    holds = condition.integer or any(dominates(other, op) for other in earlier)
-    return bool(holds) and replace(op, [])
+    """An assertion that holds does nothing."""
+    return bool(op.operands[0].integer) and replace(op, [])
 
 
 def _choices(op: Operation) -> list[tuple[Value, Value, Value]]:

@@ -40,14 +40,10 @@ def _axes(loop: Operation) -> Iterator[Axis]:
 def _bound(map_: AffineMap, operands: list[Value]) -> Extent | None:
     """If the map is one constant or one operand."""
     first, *others = map_.results
+    if others or not map_.can_be_spelled:
+        return None
     given = dict(zip(map(Sum.of, map_.variables), operands))
-    return (
-        None
-        if others or not map_.can_be_spelled
-        else given.get(first)
-        if first.terms
-        else first.constant
-    )
+    return given.get(first) if first.terms else first.constant
 
 
 def _answer(op: Operation, axis: Axis) -> Extent | None:
@@ -72,6 +68,6 @@ def _answer(op: Operation, axis: Axis) -> Extent | None:
         return None
     if kind in ("min", "max"):
         return axis.counter if (kind == "min") == is_upper else bound
-    if is_first and is_upper and is_natural:
-        return {"rem": axis.counter, "div": 0}.get(kind)
+    if is_first and is_upper and is_natural and kind in ("div", "rem"):
+        return axis.counter if kind == "rem" else 0
     return None

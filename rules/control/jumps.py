@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eqopt.egraph.language.edits import FUNCTION, edit
 from eqopt.egraph.terms.ssa import Block, Operation, Value
@@ -167,7 +167,9 @@ def block_skipped(end: Operation) -> bool:
 
 def _set_edges(end: Operation, edges: Sequence[_Edge]) -> None:
     first, *others = [edge.passed for edge in edges]
-    sizes = {"case_operand_segments": tuple(map(len, others))} if end.name == "cf.switch" else {}
+    sizes: dict[str, Any] = {}
+    if end.name == "cf.switch":
+        sizes["case_operand_segments"] = tuple(map(len, others))
     runs = [end.operands[:1], first, [value for passed in others for value in passed]]
     operands = first if end.name == "cf.br" else runs
     end.insert(end.name, operands, like=end, to=[edge.target for edge in edges], **sizes)
@@ -186,7 +188,7 @@ def needless_argument(holder: Operation) -> int:
     for target, passed in (edge for edges in ends.values() for edge in edges):
         for argument, value in zip(() if target in closed else target.arguments, passed):
             given.setdefault(argument, set()).add(value)
-    needless = set()
+    needless: set[Value] = set()
     for argument, values in given.items():
         values.discard(argument)
         if len(values) == 1 and values.isdisjoint(needless):

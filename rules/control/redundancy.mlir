@@ -75,3 +75,26 @@ func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
   }
   return %x : tensor<2xf32>
 }
+// -----
+// fires: repeated_assertion
+func.func @f(%c: i1, %d: i1, %m: memref<i1>) {
+  scf.if %d {
+    cf.assert %c, "first, on one path"
+  }
+  memref.store %d, %m[] : memref<i1>
+  cf.assert %c, "first"
+  scf.if %d {
+    cf.assert %c, "again"
+  }
+  return
+}
+// -----
+// stays: repeated_assertion
+func.func @f(%c: i1, %d: i1) {
+  scf.if %d {
+    cf.assert %c, "on one path"
+  }
+  cf.assert %c, "on all"
+  cf.assert %d, "another"
+  return
+}

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from itertools import islice
 
 from eqopt.egraph.language.edits import ANY_OP, FUNCTION, edit
-from eqopt.egraph.terms.ssa import Block, Effect, Operation
+from eqopt.egraph.terms.ssa import Block, Effect, Operation, Value
 from eqopt.rules.control.walking import blocks_of, dominates, is_droppable, replace
 
 _MOST_SIBLINGS = 8
@@ -51,11 +51,13 @@ def duplicate_user(op: Operation) -> int:
 
 
 def _merge_with_sibling(op: Operation) -> bool:
+    if not op.results or op.effect is not Effect.NONE:
+        return False
     runs = [list(islice(value.uses, _MOST_SIBLINGS + 1)) for value in op.operands]
     for peer, _ in min(runs, key=len, default=[]):
         if peer is not op and peer.name == op.name and peer.operands == op.operands:
             first, second = (peer, op) if dominates(peer, op) else (op, peer)
-            if op.results and op.effect is Effect.NONE and _merge(second, [first]):
+            if _merge(second, [first]):
                 return True
     return False
 
@@ -71,4 +73,19 @@ def duplicate_read(function: Operation) -> int:
         elif op.is_alive and op.effect is Effect.READ and op.results:
             reads = since_write.setdefault(op.block, {})
             count += _merge(op, reads.setdefault(op.fingerprint(), []))
+    return count
+
+
+@edit(FUNCTION)
+def repeated_assertion(function: Operation) -> int:
+    """An assertion holds if one of the same condition has been passed."""
+    passed: dict[Value, Operation] = {}
+    count = 0
+    for op in function.statements()[1:]:
+        if op.name == "cf.assert":
+            earlier = passed.get(condition := op.operands[0])
+            if earlier is not None and dominates(earlier, op):
+                count += replace(op, [])
+            else:
+                passed[condition] = op
     return count

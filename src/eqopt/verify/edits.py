@@ -68,7 +68,7 @@ def examine_edit(rule: Edit, rng: Random, effort: float) -> tuple[bool, str, str
             if _ends_soon(text := varied(example.text, rng)):
                 statuses.append(_try(rule, text))
     except _Fault as fault:
-        return False, *fault.args
+        return False, fault.args[0], fault.args[1]
     if not (count := statuses.count(REFINES)):
         return False, "no instance could be evaluated", ""
     return True, f"{count} instance{'s' * (count != 1)}", ""
