@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from eqopt.egraph.language.binding import commutes, is_number
 from eqopt.egraph.language.laws import Direction, Records, Rule
-from eqopt.egraph.language.patterns import CONSTANT, OpClass, Pattern, pieces
+from eqopt.egraph.language.patterns import CONSTANT, Each, OpClass, Pattern, pieces
 from eqopt.egraph.language.role_patterns import Operators, idiom
 from eqopt.egraph.saturate.queries import Link, Members, Numbers, Query, Table, queries_of
 from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
@@ -195,11 +195,15 @@ def _with_ops(rule: Rule) -> list[tuple[Direction, set[Op], list[OpClass]]]:
 def _ops_wanted(direction: Direction) -> tuple[set[Op], list[OpClass]]:
     ops, classes = set(), []
     for source in direction.sources:
-        for piece in pieces(source, into_calls=False):
+        parts = list(pieces(source, into_calls=False))
+        optional = {id(p) for run in parts if isinstance(run, Each) for p in pieces(run)}
+        for piece in parts:
             if not isinstance(piece, Pattern):
                 continue
             if isinstance(piece.op, OpClass):
                 classes.append(piece.op)
+            elif id(piece) in optional:  # the run may be empty, and a class need have no member
+                classes.append(OpClass(piece.op.name, piece.op))
             else:
                 ops.add(CONSTANT if "constant" in piece.op.traits else piece.op)
     return ops, classes
