@@ -33,7 +33,9 @@ TUNED: Command = [Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin")) / "ml
 
 class Usage(NamedTuple):
     seconds: float
+    """Of CPU time, with that of its children."""
     megabytes: float
+    wall_seconds: float
 
 
 # A child's peak memory starts from its parent's, so each tool gets a small parent of its own.
@@ -46,19 +48,19 @@ child = os.posix_spawn(command[0], command, os.environ, file_actions=quiet)
 signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
 signal.alarm(int(timeout))
 _, status, usage = os.wait4(child, 0)
-print(status, time.perf_counter() - start, usage.ru_maxrss / 1024)
+print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, time.perf_counter() - start)
 """
 
 
 def measure(command: Command, *, repeats: int = 1, timeout: int = 300) -> Usage | None:
-    """The best wall-clock time of some runs, with its peak memory. None if the tool fails."""
+    """The quickest of some runs. None if the tool fails."""
     if shutil.which(command[0]) is None:
         return None
     launcher = [sys.executable, "-I", "-S", "-c", _LAUNCHER, str(timeout), *command]
     runs = []
     for _ in range(repeats):
-        status, seconds, megabytes = map(float, subprocess.check_output(launcher).split())
+        status, *usage = map(float, subprocess.check_output(launcher).split())
         if status:
             return None
-        runs.append(Usage(seconds, megabytes))
+        runs.append(Usage(*usage))
     return min(runs)

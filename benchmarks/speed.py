@@ -1,4 +1,4 @@
-"""Time, peak memory and ops left, beside MLIR's canonicalizer and xDSL, as whole processes.
+"""CPU time, peak memory and ops left, beside MLIR's canonicalizer and xDSL, as whole processes.
 
 "native" is the iree-opt binary inside the wheel, with --canonicalize --cse.
 """
@@ -6,22 +6,29 @@
 from __future__ import annotations
 
 import argparse
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import programs
+import scale
 from processes import EQOPT, NATIVE, PIP_IREE_OPT, TUNED, XDSL, Command, Usage, measure
 
 import eqopt
 
 ROOT = Path(__file__).resolve().parent.parent
 _LARGEST_FOR_XDSL = 10_000
+_PATCHED = ("mobilevit", "swin")  # they fold and unfold patches around attention
+_LARGE_MODEL = 2_000
+_SIZES = {"nested-loops": 25, "sum-arguments": 5_000, "horner": 2_500, "constant": 2_500}
 
 
 class Point(NamedTuple):
@@ -86,9 +93,59 @@ def generated(scratch: Path) -> list[Point]:
 def folder(path: Path, scratch: Path) -> list[Point]:
     tools = {"eqopt": EQOPT, "iree-opt": PIP_IREE_OPT, "tuned mlir-opt": TUNED, "xDSL": XDSL}
     points = compare(sorted(path.glob("*.mlir")), tools, scratch)
-    ours, peer = (sum(p.usage.seconds for p in points if p.tool == tool) for tool in [*tools][:2])
-    print(f"\nIn all: eqopt {ours:.1f} s, pip's iree-opt {peer:.1f} s, {ours / peer:.1f} times.")
+    seconds = {(point.program, point.tool): point.usage.seconds for point in points}
+    pairs = {
+        name: (own, seconds[name, "iree-opt"])
+        for (name, tool), own in seconds.items()
+        if tool == "eqopt" and (name, "iree-opt") in seconds
+    }
+    large = {
+        name: pair
+        for name, pair in pairs.items()
+        if name.startswith(_PATCHED) or ops_in(path / f"{name}.mlir") >= _LARGE_MODEL
+    }
+    for title, some in (("All", pairs), ("MobileViT, Swin and those of 2,000 ops", large)):
+        if some:
+            ours, peer = map(sum, zip(*some.values()))
+            print(
+                f"\n{title}: eqopt {ours:.1f} s, pip's iree-opt {peer:.1f} s, {ours / peer:.1f} "
+                f"times; at most {max(a / b for a, b in some.values()):.1f} times for one."
+            )
     return points
+
+
+def growth(scratch: Path) -> list[Point]:
+    """Time and memory are net of those for an empty program, which would hide any growth."""
+    path, output = scratch / "input.mlir", scratch / "output.mlir"
+
+    def usage(text: str, repeats: int) -> Usage:
+        path.write_text(text)
+        found = measure([*EQOPT, path, "--timeout=300", "-o", output], repeats=repeats)
+        assert found, "eqopt failed"
+        return found
+
+    empty = usage("", 5)
+    _head("kind", "size", "s", "MB", "ten times: s", "MB", "time per op", "memory per op")
+    for kind, make in scale.KINDS.items():
+        size = _SIZES.get(kind, 500)
+        small, large = (
+            (max(found.seconds - empty.seconds, 0.01), max(found.megabytes - empty.megabytes, 1))
+            for found in (usage(make(size), 2), usage(make(10 * size), 1))
+        )
+        amounts = [f"{amount:.2f}" for amount in (*small, *large)]
+        _row(kind, size, *amounts, *(f"{b / a / 10:.2f}" for a, b in zip(small, large)))
+    return []
+
+
+def warm(_: Path) -> list[Point]:
+    _head("calls of optimize after the first", "median ms of CPU time")
+    examples = [ROOT / "examples" / f"{name}.mlir" for name in ("splat-select", "residual-block")]
+    texts = {path.stem: path.read_text() for path in examples}
+    for name, text in {**texts, "20 integer ops": programs.arithmetic(20)}.items():
+        call = partial(eqopt.optimize, text)
+        seconds = timeit.repeat(call, "gc.enable()", time.process_time, repeat=21, number=1)
+        _row(name, f"{statistics.median(seconds[1:]) * 1000:.0f}")
+    return []
 
 
 def founding(scratch: Path) -> list[Point]:
@@ -104,7 +161,7 @@ def batch(scratch: Path, count: int = 1000) -> list[Point]:
     files = [scratch / "small" / f"{seed}.mlir" for seed in range(count)]
     for seed, path in enumerate(files):
         path.write_text(programs.arithmetic(20, seed=seed))
-    _head(f"{count} files of 20 ops", "eqopt batch s", "native for each s", "eqopt / native")
+    _head(f"{count} files of 20 ops", "eqopt batch, wall s", "native for each", "eqopt / native")
     seconds = []
     for jobs in (1, 2):
         ours = measure([*EQOPT, "batch", scratch / "small", "-o", scratch / f"{jobs}", f"-j{jobs}"])
@@ -117,8 +174,8 @@ def batch(scratch: Path, count: int = 1000) -> list[Point]:
                 )
             )
         peer = time.perf_counter() - start
-        _row(f"-j {jobs}", f"{ours.seconds:.1f}", f"{peer:.1f}", f"{ours.seconds / peer:.2f}")
-        seconds.append(ours.seconds)
+        seconds.append(ours.wall_seconds)
+        _row(f"-j {jobs}", f"{seconds[-1]:.1f}", f"{peer:.1f}", f"{seconds[-1] / peer:.2f}")
     print(f"\n-j 2 is {seconds[0] / seconds[1]:.2f} times as fast as -j 1.")
     return []
 
@@ -157,7 +214,7 @@ def plot(points: Sequence[Point], path: Path) -> None:
     figure = Figure(figsize=(13, 1.5 + 0.45 * len(names)), layout="constrained")
     measures: dict[str, Callable[[Point], float]] = {
         "ops left": lambda point: point.ops,
-        "seconds": lambda point: point.usage.seconds,
+        "CPU seconds": lambda point: point.usage.seconds,
         "peak memory, MB": lambda point: point.usage.megabytes,
     }
     for axes, (title, value) in zip(figure.subplots(1, 3, sharey=True), measures.items()):
@@ -173,7 +230,7 @@ def plot(points: Sequence[Point], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-SUITES = {"generated": generated, "founding": founding, "batch": batch, "weights": weights}
+SUITES = {run.__name__: run for run in (generated, growth, warm, founding, batch, weights)}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
