@@ -188,6 +188,8 @@ class Job:
                 module, progress = self._try_canonicalizer(converted, module, progress, name, note)
             if options.tosa_to_linalg:
                 module, progress, errors = self._lower(module, progress, errors, name, note)
+            if options.extract == "ilp" and not errors:
+                module, progress = self._try_solver(module, progress, name, note)
         if progress.stop_reason != SATURATED:
             note(
                 f"{name}: warning: stopped early ({progress.stop_reason}); "
@@ -237,17 +239,17 @@ class Job:
         return convert(module, self.widths, note)
 
     def _optimise(
-        self, load: Callable[[], Any], name: str, note: Note
+        self, load: Callable[[], Any], name: str, note: Note, extract: str = "greedy"
     ) -> tuple[Any, Progress, list[str]]:
         """Where a function goes wrong, start again from the input and spare it."""
-        spared, errors = set[int](), list[str]()
+        options, spared, errors = replace(self.options, extract=extract), set[int](), list[str]()
         while True:
             module, needs = load(), None
             if self.options.stats:
                 from eqopt.study.needs import Needs
 
                 self.stage.observer = needs = Needs()
-            optimiser = Optimiser(self.rules, CostModel(self.work), self.options, self.stage)
+            optimiser = Optimiser(self.rules, CostModel(self.work), options, self.stage)
             try:
                 progress = optimiser.run(module, spared)
             except FalseRule as failure:
@@ -299,11 +301,16 @@ class Job:
 
         lower(module, note)
         lowered, further, more = self._optimise(lambda: _copy(module), name, note)
-        further.rules_fired += progress.rules_fired
-        further.rules_needed += progress.rules_needed
-        if further.stop_reason == SATURATED:
-            further.stop_reason = progress.stop_reason
-        return lowered, replace(further, cost_before=progress.cost_before), errors or more
+        return lowered, further.following(progress), errors or more
+
+    def _try_solver(
+        self, module: Any, progress: Progress, name: str, note: Note
+    ) -> tuple[Any, Progress]:
+        """It starts from the default's output, since a better step may lead to a worse end."""
+        solved, further, errors = self._optimise(lambda: _copy(module), name, note, "ilp")
+        if errors or further.cost_after >= progress.cost_after:
+            return module, replace(progress, stop_reason=further.following(progress).stop_reason)
+        return solved, further.following(progress)
 
     def _render(self, module: Any) -> str | bytes | Stream:
         options = self.options

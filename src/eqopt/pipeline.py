@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -64,6 +64,16 @@ class Progress:
     rules_fired: Counter[str]
     statistics: dict[str, int]
     rules_needed: Counter[str] = field(default_factory=Counter)
+
+    def following(self, earlier: Progress) -> Progress:
+        """With the run whose output this one started from."""
+        return replace(
+            self,
+            cost_before=earlier.cost_before,
+            stop_reason=earlier.stop_reason if self.stop_reason == SATURATED else self.stop_reason,
+            rules_fired=earlier.rules_fired + self.rules_fired,
+            rules_needed=earlier.rules_needed + self.rules_needed,
+        )
 
     def then(self, later: Progress) -> Progress:
         """With a run on other functions of the module."""

@@ -5,11 +5,12 @@ import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import ROOT, function, op_names, optimised, rule_file
+from support import ROOT, function, op_names, optimised, rule_file, shared
 
 import eqopt
 from eqopt.check import check_modules
 from eqopt.frontend.text.parse import parse
+from eqopt.pipeline import Optimiser
 
 MIXED = function(
     "%p: i1, %a: tensor<?xi32>, %b: tensor<?xi32>, %x: i32",
@@ -117,3 +118,28 @@ def test_the_canonicalizer_is_not_followed_to_a_wrong_value(monkeypatch):
     result = optimised(text, canonicalize=True)
     assert op_names(result.ir) == ["arith.subi"]
     assert "canonicalizer changes a value" in result.notes[0]
+
+
+def test_the_solver_is_not_followed_to_a_worse_end(monkeypatch):
+    def misleading(optimiser, module, spared):
+        progress = run(optimiser, module, spared)
+        if optimiser.options.extract == "ilp":
+            module.body.operations[0].erase()
+            progress.cost_after = eqopt.Cost(work=2**99)
+        return progress
+
+    pytest.importorskip("highspy")
+    run = Optimiser.run
+    monkeypatch.setattr(Optimiser, "run", misleading)
+    assert optimised(MIXED, extract="ilp").ir == optimised(MIXED).ir
+
+
+def test_the_solver_does_as_well_as_the_default_on_a_model():
+    pytest.importorskip("highspy")
+    path = shared("corpus/llama_4l.tosa.mlir")
+    assert optimised(path, extract="ilp").cost_after <= optimised(path).cost_after
+
+
+def test_the_reported_wrong_fold_of_the_canonicalizer_is_dropped():
+    path = shared("cases/reports2/wrong-atan2-of-folded-zeros.mlir")
+    assert optimised(path, canonicalize=True).ir == optimised(path).ir
