@@ -231,12 +231,10 @@ def _reduced_loops(state: OpState) -> Attrs:
 def _reduces_axes(nest: Nest) -> bool:
     count, source = len(nest.body.results), nest.types[0]
     kept = tuple(loop for loop, kind in enumerate(nest.iterators) if kind == "p")
+    if nest.maps != (identity(len(nest.iterators)),) * count + (kept,) * count:
+        return False
     shapes = [source.dims] * count + [tuple(source.dims[loop] for loop in kept)] * count
-    return (
-        nest.maps == (identity(len(nest.iterators)),) * count + (kept,) * count
-        and all(type_.is_tensor for type_ in nest.types)
-        and [type_.dims for type_ in nest.types] == shapes
-    )
+    return all(type_.is_tensor for type_ in nest.types) and [t.dims for t in nest.types] == shapes
 
 
 reduce = _record(

@@ -48,22 +48,15 @@ def unpack_of_pack(x: Var, middle: Var, init: Var, padding: Var, tiles: Var, t: 
     return improve(linalg.unpack(packed, init, *tiles, tiling=t), x, knows_tiled_extents(x.type, t))
 
 
-@normal_form(linalg.unpack)
+@normal_form(Retile)
 def unpack_to_same_sizes(program: Program) -> Iterator[tuple[Node, Node]]:
     """Nothing is cut off either if the init is known to have the sizes of what was packed."""
     sizes = Sizes()
-    for node in program.nodes:
-        if node.op is linalg.unpack and (packed := node.args[0]).op is linalg.pack:
-            source, tiles = packed.args[0], node.args[2:]
-            is_inverse = (
-                packed.attrs["tiling"] == node.attrs["tiling"]
-                and packed.args[len(packed.args) - len(tiles) :] == tiles
-            )
-            if (
-                is_inverse
-                and not source.type.is_static
-                and sizes.shape(source) == sizes.shape(node)
-            ):
+    for node in program.where(lambda head: head.op is linalg.unpack):
+        packed, _, *tiles = node.args
+        if packed.op is linalg.pack and packed.attrs["tiling"] == node.attrs["tiling"]:
+            source, cut_by = packed.args[0], packed.args[len(packed.args) - len(tiles) :]
+            if list(cut_by) == tiles and sizes.shape(source) == sizes.shape(node):
                 yield node, as_type(source, node.type)
 
 

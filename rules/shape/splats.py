@@ -232,6 +232,10 @@ def _holds_there(whole: Node, window: Window, value: Node) -> bool:
         if whole.op is not tensor.insert_slice or not _stays_clear(whole.attrs["window"], window):
             break
         whole = whole.args[1]
+    if whole.literal and value.literal:
+        return (
+            whole.literal.is_splat and Literal.of(value.type, whole.literal.data) is value.literal
+        )
     return whole.op in Splat and same(whole.args[0], value)
 
 
@@ -255,11 +259,11 @@ def _without_padding(node: Node) -> Node:
     return make(tensor.insert_slice, (source, whole, *operands), window=Window(*numbers))
 
 
-@normal_form(tensor.pad)
+@normal_form(tensor.pad, tensor.insert_slice)
 def insert_pad_into_splat(program: Program) -> Iterator[tuple[Node, Node]]:
     """The padding is there already, if no write since the splat has met the window."""
-    for node in program.nodes:
-        if node.op is tensor.insert_slice and (padded := node.args[0]).op is tensor.pad:
+    for node in program.where(lambda head: head.op is tensor.insert_slice):
+        if (padded := node.args[0]).op is tensor.pad:
             window = node.attrs["window"]
             is_plain = set(window.strides) == {1} and not padded.attrs["nofold"]
             if is_plain and _holds_there(node.args[1], window, padded.args[1]):
