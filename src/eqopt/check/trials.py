@@ -82,6 +82,8 @@ class Trials:
             sizes = source.sizes()
             # Overflow and cancellation would defeat any tolerance.
             floats = MODERATE[attempt % 3] if self.freedom.is_all_rounded else None
+            if style == SMALL and self.skipped[ABORTED] > 1 + 4 * self.compared and attempt % 2:
+                floats = POSITIVE  # a model asserts that its variances are
             arguments = source.arguments(sizes, style, floats)
             is_wild = style not in MODERATE
             self.judge.has_wild_floats = is_wild and not floats
@@ -90,6 +92,9 @@ class Trials:
                 return self._counterexample(arguments, fault)
             if style in MODERATE:
                 source.learn(sizes, outcome.steps, outcome.ending == RETURNED)
+            if not source.working and self.skipped[UNDEFINED] == 2:
+                self.before.invent_zeros()
+                self.after.invent_zeros()
         return self._conclude()
 
     def _note_leeway(self, is_asked_for: bool) -> None:
@@ -102,7 +107,7 @@ class Trials:
             self.notes.append("as its fastmath flags allow, the sign of a zero may differ")
 
     def _is_done(self, attempts: int) -> bool:
-        if not self.types or self.skipped[EXHAUSTED] > self.runs // 2:
+        if not self.types or self.skipped[EXHAUSTED] > max(2, self.runs // 2):
             return attempts > 0
         if self.skipped[UNSUPPORTED] > 8 + 4 * self.compared:
             return True
