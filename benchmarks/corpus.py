@@ -1,8 +1,9 @@
-"""Optimise a folder of exported models and compare with its baseline.csv.
+"""Optimise folders of exported models, beside MLIR's own passes.
 
-    python benchmarks/corpus.py [FOLDER] [--only TEXT] [--csv OUT]
+    python benchmarks/corpus.py [FOLDER ...] [--only TEXT] [--csv OUT]
 
-Exits with 1 if a model does not reach a fixed point or comes out worse than its baseline.
+The default folder is the one that export_models.py fills. Exits with 1 if a model does not reach a
+fixed point, or comes out worse than with MLIR's passes.
 """
 
 from __future__ import annotations
@@ -10,26 +11,36 @@ from __future__ import annotations
 import argparse
 import csv
 import math
+import os
+import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import eqopt
 from eqopt.frontend.bindings import ir
+from eqopt.passes.canonicalizer import canonicalized
 
-DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+DEFAULT_FOLDER = Path(__file__).resolve().parents[1] / "build" / "models"
+MLIR_OPT = Path(os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin")) / "mlir-opt"
 RULES = {"eqopt": "default", "eqopt_packs": "default,fast-math,narrow-f64"}
-HEADLINE = {
+STAGES = {
+    "exported": "as exported",
     "canon": "`--canonicalize --cse`",
     "tuned": "best hand-tuned upstream pipeline",
-    "reach_exact": "a greedy script of exact rewrites",
     "eqopt": "**eqopt, default**",
-    "reach_relaxed": "the script with rounding changes",
     "eqopt_packs": "**eqopt, with both packs**",
 }
+
+_CLEAN = ["--canonicalize", "--cse"]
+_FOLD = "--tosa-layerwise-constant-fold=aggressive-reduce-constant"
+_TUNINGS = (
+    [_FOLD, "--tosa-reduce-transposes", *_CLEAN] * 3,
+    [*_CLEAN, "--tosa-infer-shapes", *[_FOLD, *_CLEAN, "--tosa-reduce-transposes", *_CLEAN] * 3],
+)
 
 _CONSTANTS = {"arith.constant", "tosa.const", "tosa.const_shape", "ub.poison"}
 _STRUCTURE = {
@@ -48,7 +59,7 @@ _MOVES = {
 
 @dataclass
 class Counts:
-    """The columns of baseline.csv. Run-time ones leave out the ops on constants alone."""
+    """The run-time counts leave out the ops on constants alone."""
 
     ops: int = 0
     runtime_ops: int = 0
@@ -63,12 +74,6 @@ class Counts:
             self.runtime_ops > other.runtime_ops
             or self.runtime_transpose_bytes > other.runtime_transpose_bytes
         )
-
-
-class Run(NamedTuple):
-    counts: Counts
-    stop_reason: str
-    seconds: float
 
 
 Table = dict[str, dict[str, Counts]]
@@ -115,28 +120,36 @@ def _bytes(type_: Any) -> int:
     return math.prod(extents) * max(1, getattr(shaped.element_type, "width", 64) // 8)
 
 
-def read_baseline(folder: Path) -> Table:
-    table: Table = {}
-    with (folder / "baseline.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            numbers = [int(row[column.name] or 0) for column in fields(Counts)]
-            table.setdefault(row["file"], {})[row["stage"]] = Counts(*numbers)
-    return table
+def _read(source: Path | str) -> Any:
+    return eqopt.optimize(source, rules="none", allow_unregistered_dialect=True).module
 
 
-def is_pytorch_tosa(name: str) -> bool:
-    return name.endswith(".tosa.mlir") and not name.startswith("tfl_")
+def _tuned(module: Any) -> Counts | None:
+    """The best of the pipelines that this `mlir-opt`, an older MLIR, can run on the module."""
+    text, found = module.operation.get_asm(print_generic_op_form=True), []
+    for passes in _TUNINGS:
+        command = [MLIR_OPT, *passes, "--mlir-print-op-generic"]
+        run = subprocess.run(command, input=text, capture_output=True, text=True)
+        if run.returncode == 0:
+            found.append(count(canonicalized(_read(run.stdout))))
+    return min(found, key=lambda it: (it.runtime_ops, it.runtime_transpose_bytes), default=None)
 
 
-def stage_to_beat(name: str) -> str:
-    """The tuned linalg pipelines hide transposes in indexing maps, so their counts say nothing."""
-    return "tuned" if name.endswith(".tosa.mlir") else "canon"
+def baseline(path: Path) -> dict[str, Counts]:
+    """Only TOSA is tuned. The passes for linalg hide transposes in indexing maps."""
+    module = _read(path)
+    stages = {"exported": count(module), "canon": count(canonicalized(_read(path)))}
+    if is_tosa(path.name) and MLIR_OPT.exists() and (tuned := _tuned(module)):
+        stages["tuned"] = tuned
+    return stages
 
 
-def run(path: Path, rules: str) -> Run:
-    start = time.process_time()
-    result = eqopt.optimize(path, rules=rules)
-    return Run(count(result.module), result.stop_reason, time.process_time() - start)
+def is_tosa(name: str) -> bool:
+    return name.endswith(".tosa.mlir")
+
+
+def upstream(stages: dict[str, Counts]) -> Counts:
+    return stages.get("tuned", stages["canon"])
 
 
 def _print_row(*cells: object) -> None:
@@ -150,14 +163,25 @@ def _print_head(*titles: str) -> None:
     print("|---|" + "--:|" * (len(titles) - 1))
 
 
-def _print_headline(table: Table) -> None:
-    models = [stages for name, stages in table.items() if is_pytorch_tosa(name)]
-    print(f"\nThe {len(models)} PyTorch TOSA files, summed:\n")
+def _print_sums(models: Sequence[dict[str, Counts]]) -> None:
+    print(f"\nThe {len(models)} TOSA files, summed:\n")
     _print_head("", "runtime ops", "runtime transpose bytes")
-    for stage, title in HEADLINE.items():
-        column = [stages[stage] for stages in models]
-        ops = sum(counts.runtime_ops for counts in column)
-        _print_row(title, ops, sum(counts.runtime_transpose_bytes for counts in column))
+    for stage, title in STAGES.items():
+        if all(stage in stages for stages in models):
+            column = [stages[stage] for stages in models]
+            ops = sum(counts.runtime_ops for counts in column)
+            _print_row(title, ops, sum(counts.runtime_transpose_bytes for counts in column))
+
+
+def _print_skipped(table: Table) -> None:
+    untuned = [name for name, stages in table.items() if is_tosa(name) and "tuned" not in stages]
+    if untuned and MLIR_OPT.exists():
+        print(f"\nSkipped: the tuned pipelines fail on {', '.join(untuned)}.")
+    elif untuned:
+        print(
+            f"\nSkipped: the tuned pipelines, since there is no {MLIR_OPT}. "
+            "Install Debian's mlir-22-tools, or set MLIR_BIN."
+        )
 
 
 def _write_csv(table: Table, path: Path) -> None:
@@ -165,42 +189,59 @@ def _write_csv(table: Table, path: Path) -> None:
         writer = csv.DictWriter(file, ["file", "stage", *(f.name for f in fields(Counts))])
         writer.writeheader()
         for name, stages in table.items():
-            writer.writerows({"file": name, "stage": s, **asdict(stages[s])} for s in RULES)
+            writer.writerows({"file": name, "stage": s, **asdict(c)} for s, c in stages.items())
+
+
+def _measure(path: Path, problems: list[str]) -> dict[str, Counts]:
+    """Prints the model's row."""
+    stages, seconds = baseline(path), []
+    theirs = upstream(stages)
+    for stage, rules in RULES.items():
+        start = time.process_time()
+        result = eqopt.optimize(path, rules=rules, allow_unregistered_dialect=True)
+        seconds.append(f"{time.process_time() - start:.1f}")
+        stages[stage] = count(result.module)
+        if result.stop_reason != "saturated":
+            problems.append(f"{path.name}: {stage} stopped at the {result.stop_reason}")
+        if stages[stage].is_worse_than(theirs):
+            problems.append(f"{path.name}: {stage} is worse than upstream")
+    _print_row(
+        path.stem,
+        *(counts.runtime_ops for counts in (stages["exported"], theirs, *map(stages.get, RULES))),
+        theirs.runtime_transpose_bytes,
+        stages["eqopt"].runtime_transpose_bytes,
+        " / ".join(seconds),
+    )
+    return stages
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER)
+    parser.add_argument("folders", metavar="FOLDER", nargs="*", type=Path, default=[DEFAULT_FOLDER])
     parser.add_argument("--only", default="", metavar="TEXT", help="files whose name holds TEXT")
-    parser.add_argument("--csv", type=Path, metavar="OUT", help="write all of eqopt's columns")
+    parser.add_argument("--csv", type=Path, metavar="OUT", help="write all counts of all stages")
     args = parser.parse_args(argv)
-    if not (args.folder / "baseline.csv").is_file():
-        parser.error(f"{args.folder} holds no baseline.csv")
-    table = {name: rows for name, rows in read_baseline(args.folder).items() if args.only in name}
-
-    problems = []
-    print("Runtime ops and transpose bytes. Upstream is `tuned` for TOSA and `canon` otherwise.\n")
-    _print_head("file", "upstream", "script", "eqopt", "packs", "upstream B", "eqopt B", "CPU s")
-    for name, stages in table.items():
-        upstream = stages[stage_to_beat(name)]
-        runs = {stage: run(args.folder / name, rules) for stage, rules in RULES.items()}
-        for stage, result in runs.items():
-            stages[stage] = result.counts
-            if result.stop_reason != "saturated":
-                problems.append(f"{name}: {stage} stopped at the {result.stop_reason}")
-            if result.counts.is_worse_than(upstream):
-                problems.append(f"{name}: {stage} is worse than {stage_to_beat(name)}")
-        _print_row(
-            name.removesuffix(".mlir"),
-            upstream.runtime_ops,
-            stages["reach_exact"].runtime_ops if "reach_exact" in stages else "",
-            *(stages[stage].runtime_ops for stage in RULES),
-            upstream.runtime_transpose_bytes,
-            stages["eqopt"].runtime_transpose_bytes,
-            " / ".join(f"{result.seconds:.1f}" for result in runs.values()),
+    paths = [p for at in args.folders for p in sorted(at.glob("*.mlir")) if args.only in p.name]
+    if not paths:
+        parser.error(
+            f"no model in {', '.join(map(str, args.folders))}; "
+            "`python benchmarks/export_models.py FOLDER` exports some"
         )
-    if any(map(is_pytorch_tosa, table)):
-        _print_headline(table)
+
+    table: Table = {}
+    problems: list[str] = []
+    print("Runtime ops, then transpose bytes (B). Upstream is the best of MLIR's passes.\n")
+    _print_head("file", "exported", "upstream", "eqopt", "packs", "upstream B", "eqopt B", "CPU s")
+    for number, path in enumerate(paths, start=1):
+        if not sys.stdout.isatty():  # on a terminal, the rows show the progress
+            print(f"[{number}/{len(paths)}] {path.name}", file=sys.stderr, flush=True)
+        try:
+            table[path.name] = _measure(path, problems)
+        except eqopt.EqoptError as error:
+            problems.append(str(error))
+    if tosa := [stages for name, stages in table.items() if is_tosa(name)]:
+        _print_sums(tosa)
+    _print_skipped(table)
     if args.csv:
         _write_csv(table, args.csv)
     for problem in problems:

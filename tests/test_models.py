@@ -1,5 +1,7 @@
-"""The figures of docs/models.md, and that the optimised models still compute what they did."""
+"""Models shrink at least as much as with MLIR's passes, and still compute what they did."""
 
+import csv
+import dataclasses
 import functools
 import runpy
 import subprocess
@@ -31,7 +33,12 @@ def counts_of(name, rules):
 
 @pytest.fixture(scope="module")
 def baseline():
-    return corpus.read_baseline(shared("corpus"))
+    table, columns = {}, [field.name for field in dataclasses.fields(corpus.Counts)]
+    for row in csv.DictReader(shared("corpus/baseline.csv").read_text().splitlines()):
+        if row["stage"] != "tuned" or corpus.is_tosa(row["file"]):
+            numbers = [int(row[column] or 0) for column in columns]
+            table.setdefault(row["file"], {})[row["stage"]] = corpus.Counts(*numbers)
+    return table
 
 
 def test_the_counter_agrees_with_the_baseline(baseline):
@@ -42,13 +49,23 @@ def test_the_counter_agrees_with_the_baseline(baseline):
 
 def test_no_file_is_worse_than_upstream(baseline):
     for name, stages in baseline.items():
-        upstream = stages[corpus.stage_to_beat(name)]
-        assert not counts_of(name, "default").is_worse_than(upstream), name
+        assert not counts_of(name, "default").is_worse_than(corpus.upstream(stages)), name
+
+
+def test_the_benchmark_computes_its_own_baseline(tmp_path, capsys):
+    net = Net()
+    (tmp_path / "net.tosa.mlir").write_text(net.text(MODELS["u_net"](net)))
+    assert corpus.main([str(tmp_path), "--csv", str(tmp_path / "counts.csv")]) == 0
+    rows = csv.DictReader((tmp_path / "counts.csv").read_text().splitlines())
+    ops = {row["stage"]: int(row["runtime_ops"]) for row in rows}
+    assert ops["exported"] >= ops["canon"] > ops["eqopt"] > ops["eqopt_packs"]
+    assert ("tuned" in ops) != ("Skipped" in capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(("rules", "ops"), [("default", 3600), (PACKS, 2700)])
 def test_the_pytorch_models_beat_the_greedy_script(baseline, rules, ops):
-    counts = [counts_of(name, rules) for name in baseline if corpus.is_pytorch_tosa(name)]
+    names = [name for name in baseline if corpus.is_tosa(name) and not name.startswith("tfl_")]
+    counts = [counts_of(name, rules) for name in names]
     assert len(counts) == 13
     assert sum(count.runtime_ops for count in counts) < ops
     assert sum(count.runtime_transpose_bytes for count in counts) <= 15_230_976
