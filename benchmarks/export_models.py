@@ -103,6 +103,9 @@ def export(name: str, keep_weights: bool) -> str:
     model, example = MODELS[name]()
     for part in model.modules():  # the importer finds only buffers that are in the state
         part._non_persistent_buffers_set.clear()
+        if hasattr(part, "relative_position_index"):  # and cannot index with one, as Swin does
+            part.register_buffer("looked_up", part().detach())
+            part.forward = lambda part=part: part.looked_up
     for values in model.state_dict().values():  # fresh gains and biases are 1 and 0, and would fold
         if values.dim() == 1 and values.is_floating_point():
             values.uniform_(0.5, 1.5)

@@ -109,10 +109,12 @@ def _sliding(head: Head) -> Sliding:
 @spells(Sliding, DIALECT)
 def _spell_sliding(role: Sliding, like: Head, *operands: Node) -> Node:
     _, outer, sizes = _window_axes(like)
-    before = Window.of(like.attrs, sizes).padding
-    pairs = zip(picked(role.windows, outer), before)
-    padding = tuple((new.low, new.high) if new else old for new, old in pairs)
+    before, windows = Window.of(like.attrs, sizes), picked(role.windows, outer)
+    padding = tuple((w.low, w.high) if w else old for w, old in zip(windows, before.padding))
+    strides = tuple(w.stride if w else old for w, old in zip(windows, before.strides))
     attrs = {**like.attrs, "padding": padding if any(map(any, padding)) else None}
+    if strides != before.strides:
+        attrs["strides"] = strides
     shape = make(like.op, operands, **attrs).type.dims
     return make(like.op, operands, like.type.with_shape(shape), **attrs)
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 from eqopt.dialects.tosa import convolutions, layout, pools, reductions
+from eqopt.dialects.tosa.common import require
 from eqopt.dialects.tosa.rescaling import rescale
-from eqopt.egraph.terms.axis_roles import InStep, Mapped, Sliding, Window
+from eqopt.egraph.terms.axis_roles import InStep, Mapped, Pick, Repick, Sliding, Window
 from eqopt.egraph.terms.nodes import Head, Node, make
-from eqopt.egraph.terms.roles import plays, spells
+from eqopt.egraph.terms.roles import Reshape, plays, spell, spells
 from eqopt.egraph.terms.types import DYNAMIC, Unfit
 
 _DENSE = (convolutions.conv2d, convolutions.conv3d)
@@ -30,8 +33,10 @@ def _sliding(head: Head) -> Sliding:
 
 @spells(Sliding, "tosa")
 def _spell_sliding(role: Sliding, like: Head, *operands: Node) -> Node:
-    pad = tuple(n for window in filter(None, role.windows) for n in (window.low, window.high))
-    return make(like.op, operands, **{**like.attrs, "pad": pad})
+    windows = list(filter(None, role.windows))
+    pad = tuple(n for window in windows for n in (window.low, window.high))
+    stride = tuple(window.stride for window in windows)
+    return make(like.op, operands, **{**like.attrs, "pad": pad, "stride": stride})
 
 
 @plays(Mapped, *_SLIDING)
@@ -68,3 +73,20 @@ def _mapped_position(head: Head) -> Mapped:
 @plays(Mapped, layout.gather)
 def _mapped_gather(_: Head) -> Mapped:
     return Mapped(((0, 0), (None, 1), (2, None)))
+
+
+@plays(Pick, layout.gather)
+def _pick(head: Head) -> Pick:
+    require(all(type_.is_static for type_ in (*head.inputs, head.type)))
+    return Pick(0, (0, None, 2), (0, 1))
+
+
+@spells(Repick, "tosa")
+def _spell_repick(role: Repick, like: Head, x: Node, positions: Node) -> Node:
+    """Only where the batch, if there is one, and the picked axis come first."""
+    leading = tuple(axis for axis in role.follows if axis is not None)
+    require(role.points == (0, 1) and role.follows[: len(leading)] in ((0, 1), (1,)))
+    batch, rest = math.prod(x.type.dims[: len(leading) - 1]), x.type.dims[len(leading) :]
+    rows = spell(Reshape((batch, like.inputs[0].dims[1], math.prod(rest))), like, x)
+    indices = spell(Reshape((batch, positions.type.size // batch)), like, positions)
+    return spell(Reshape((*positions.type.dims, *rest)), like, make(layout.gather, (rows, indices)))

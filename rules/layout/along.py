@@ -106,11 +106,6 @@ def _claimed_by_role(head: Head, shape: Axes) -> tuple[int, Sequence[InStep | No
         if reduce.keeps_axes:
             return 1, [None if axis in reduce.axes else (axis,) for axis in axes]
         return 1, [(axis,) for axis in range(head.inputs[0].rank) if axis not in reduce.axes]
-    if take := role_of(head, roles.Take):
-        count, source = head.inputs[1].rank, range(head.inputs[0].rank)
-        before, after = source[: take.axis], source[take.axis + 1 :]
-        positions = [(None, axis) for axis in range(count)]
-        return 2, [*((a, None) for a in before), *positions, *((a, None) for a in after)]
     if pad := role_of(head, roles.Pad):
         margins = zip(pad.low, pad.high, pad.interior)
         return 2, [None if any(amounts) else (a, None) for a, amounts in enumerate(margins)]
@@ -132,8 +127,6 @@ def resized(head: Head, operands: Sequence[Node], shape: Axes) -> Node:
         return spell(replace(slice_, shape=shape), head, operands[0])
     if broadcast := role_of(head, roles.Broadcast):
         return spell(replace(broadcast, shape=shape), head, operands[0])
-    if take := role_of(head, roles.Take):
-        return spell(take, head, *operands[:2])
     with suppress(Unfit):
         return spell(Resized(shape), head, *operands)
     return make(head.op, operands, with_shape(head.type, shape), **head.attrs)

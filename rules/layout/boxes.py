@@ -3,31 +3,54 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from eqopt.egraph.terms.axis_roles import SliceAt
 from eqopt.egraph.terms.nodes import Head, Node
-from eqopt.egraph.terms.roles import Axes, Reshape, Slice, Take, spell
+from eqopt.egraph.terms.roles import Axes, Reshape, Slice, spell
 from eqopt.egraph.terms.spelling import dims
 from eqopt.egraph.terms.types import DYNAMIC, Unfit, nominal
 from eqopt.rules.layout.along import role
+from eqopt.rules.layout.gathers import Gather
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Picks:
-    """Positions that only the run time knows: all in `node`, or a run that starts there."""
+    """Positions that are no range. They pass only where an op treats all positions alike."""
 
-    node: Node
     count: int
-    is_run: bool
-    like: Head = field(compare=False)
 
     def __len__(self) -> int:
         return self.count
+
+
+@dataclass(frozen=True)
+class RunAt(Picks):
+    """A run from a position that only the run time knows."""
+
+    start: Node
+    like: Head = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Member(Picks):
+    """What a gather takes of one of its member axes. It means nothing without the others."""
+
+    gather: Gather
+    axis: int
+
+
+@dataclass(frozen=True)
+class Folded(Picks):
+    """A box of the axes that a reshape has merged into this one."""
+
+    shape: Axes
+    box: Box
 
 
 Span = range | Picks | None
@@ -57,6 +80,13 @@ def positions_of(span: Span, extent: int) -> range:
     if isinstance(span, Picks) or (span is None and extent == DYNAMIC):
         raise Unfit("the positions are not known")
     return range(extent) if span is None else span
+
+
+def within_bounds(positions: range, low: int, high: int) -> range:
+    """Those from `low` up to `high`, counted from `low`."""
+    first, end = (max(0, -((positions.start - n) // positions.step)) for n in (low, high))
+    found = positions[first:end]
+    return range(found.start - low, found.stop - low, found.step)
 
 
 def box_of(slice_: Head) -> Box:
@@ -109,17 +139,72 @@ def _within(inner: Span, outer: Span) -> Span:
     return span_of(range(outer.index(inner[0]), outer.index(inner[-1]) + 1, step), len(outer))
 
 
+def folded(box: Box, shape: Axes) -> Span:
+    if len(box) == 1 or not any(box):
+        return next(iter(box), None)
+    return Folded(volume(box, shape), shape, box)
+
+
+def unfolded(box: Box, shape: Axes) -> tuple[Box, Axes]:
+    parts = [
+        (span.box, span.shape) if isinstance(span, Folded) else ((span,), (extent,))
+        for span, extent in zip(box, shape)
+    ]
+    return sum((part for part, _ in parts), ()), sum((part for _, part in parts), ())
+
+
+def members(box: Box) -> list[Member]:
+    spans = [part for span in box for part in (span.box if isinstance(span, Folded) else (span,))]
+    return [span for span in spans if isinstance(span, Member)]
+
+
+def without(box: Box, gathers: Collection[Gather]) -> Box:
+    """All of each axis that these gathers pick from."""
+
+    def freed(span: Span) -> Span:
+        if isinstance(span, Folded):
+            return folded(without(span.box, gathers), span.shape)
+        return None if isinstance(span, Member) and span.gather in gathers else span
+
+    return tuple(map(freed, box))
+
+
+def torn(box: Box) -> set[Gather]:
+    """The gathers of which the box lacks a member axis, or has one twice."""
+    found: dict[Gather, list[int]] = defaultdict(list)
+    for span in members(box):
+        found[span.gather].append(span.axis)
+    return {gather for gather, own in found.items() if tuple(sorted(own)) != gather.members}
+
+
+def picked(gather: Gather, rank: int) -> Box:
+    """The box of its source that a gather takes."""
+    return tuple(
+        Member(gather.count_along(axis), gather, axis) if axis in gather.members else None
+        for axis in range(rank)
+    )
+
+
+def follows(box: Box, gather: Gather) -> dict[int, int]:
+    """For each axis that the gather picks from, the member that it stands for."""
+    spans = enumerate(box)
+    return {at: s.axis for at, s in spans if isinstance(s, Member) and s.gather == gather}
+
+
 def cut(x: Node, box: Box, like: Head) -> Node:
+    if any(isinstance(span, Folded) for span in box):
+        fine, shape = unfolded(box, dims(x.type))
+        part = cut(spell(Reshape(shape), like, x), fine, like)
+        return spell(Reshape(extents(box, dims(x.type))), like, part)
     ranges = tuple(span if isinstance(span, range) else None for span in box)
     if any(ranges):
         starts = tuple(span.start if span else 0 for span in ranges)
         strides = tuple(span.step if span else 1 for span in ranges)
         x = spell(Slice(starts, strides, extents(ranges, dims(x.type))), like, x)
     for axis, span in enumerate(box):
-        if isinstance(span, Picks) and span.is_run:
+        if isinstance(span, RunAt):
             shape = replaced(dims(x.type), axis, span.count)
-            x = spell(SliceAt(shape), span.like, x, *[span.node] * len(shape))
-        elif isinstance(span, Picks):
-            row = spell(Reshape((span.count,)), span.like, span.node)
-            x = spell(Take(axis), span.like, x, row)
+            x = spell(SliceAt(shape), span.like, x, *[span.start] * len(shape))
+    for gather in dict.fromkeys(span.gather for span in members(box)):
+        x = gather.in_place(x, follows(box, gather))
     return x

@@ -8,18 +8,21 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Mapped, SliceAt
+from eqopt.egraph.terms.axis_roles import Mapped, Pick, SliceAt
 from eqopt.egraph.terms.nodes import Head
 from eqopt.egraph.terms.roles import Axes, role_of
 from eqopt.rules import Node, Program, Unfit, normal_form
 from eqopt.rules.layout.along import shape_of
 from eqopt.rules.layout.boxes import Box, cut, hull, volume, whole, within
-from eqopt.rules.layout.layouts import Part, playing
+from eqopt.rules.layout.layouts import playing
 from eqopt.rules.layout.steps import Step, step
 
 _MOST_BOXES = 4  # of one value, each of which is computed by ops of its own
+
+_PARTS = roles.Slice, Pick, SliceAt
 
 Proposals = Iterator[tuple[Node, Node]]
 
@@ -37,7 +40,7 @@ class _Narrowing:
 
     def proposals(self) -> Proposals:
         for node in reversed(self.program.nodes):
-            if node in self.partial_uses or node.op in Part:
+            if node in self.partial_uses or _is_part(node.head):
                 with suppress(Unfit):
                     self._plan(node)
         for node, steps in reversed(self.steps.items()):
@@ -45,7 +48,7 @@ class _Narrowing:
                 with suppress(Unfit):
                     part = build(*(self._part(node.args[i], box, like) for i, box in reads.items()))
                     self.made[node].append((made, part))
-                    if not any(made) and node.args[0] in self.made:
+                    if not any(made) and any(node.args[i] in self.made for i in reads):
                         yield node, part
 
     def _plan(self, node: Node) -> None:
@@ -59,7 +62,7 @@ class _Narrowing:
         if self.partial_uses[node] < self.program.uses[node] or not all(
             any(found.made) for found, _ in steps
         ):
-            if node.op not in Part:
+            if not _is_part(node.head):
                 return
             steps = [(step(node, whole(len(shape))), node.head)]
         self.steps[node] = steps
@@ -74,6 +77,11 @@ class _Narrowing:
             with suppress(Unfit):
                 return cut(part, within(box, made), like)
         return cut(x, box, like)
+
+
+@lru_cache(maxsize=4096)
+def _is_part(head: Head) -> bool:
+    return any(role_of(head, kind) for kind in _PARTS)
 
 
 def _few(boxes: list[Box], shape: Axes) -> list[Box]:
@@ -95,16 +103,16 @@ def _is_light(head: Head) -> bool:
     """Whether the op's work is in step with the size of its operands."""
     if role_of(head, roles.Contraction):
         return False
-    return not role_of(head, Mapped) or bool(role_of(head, roles.Reduce))
+    return not role_of(head, Mapped) or bool(role_of(head, roles.Reduce) or _is_part(head))
 
 
-@normal_form(Part, family="slices")
+@normal_form(playing("part", *_PARTS), family="slices")
 def slice_above_elementwise(program: Program) -> Proposals:
     """Lanes and rows that every user slices away need not be computed."""
     return _Narrowing(program, _is_light).proposals()
 
 
-@normal_form(playing("part", roles.Slice, roles.Take, SliceAt, roles.Contraction, Mapped))
+@normal_form(playing("part", *_PARTS, roles.Contraction, Mapped))
 def slice_above_contraction(program: Program) -> Proposals:
     """Nor need the rows of a product, or the windows of a convolution, and what feeds only them."""
     return _Narrowing(program, lambda _: True).proposals()

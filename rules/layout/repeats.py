@@ -1,165 +1,103 @@
-"""Computing each thing once: repeats, broadcasts and long gathers moved down.
+"""Computing each thing once: repeats, gathers and overlapping slices moved down.
 
 An op that maps an axis gives copies where its operands hold copies along that axis.
 """
 
 from __future__ import annotations
 
-import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
-from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Mapped, Tile
-from eqopt.egraph.terms.nodes import Head, make
-from eqopt.egraph.terms.roles import Axes, role_of, spell
-from eqopt.rules import DYNAMIC, Literal, Node, Program, Unfit, normal_form
-from eqopt.rules.layout import axes
+from eqopt.egraph.terms.axis_roles import Mapped, Pick, Tile
+from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.regions import bodies_of
+from eqopt.egraph.terms.roles import role_of
+from eqopt.rules import Node, Program, Unfit, normal_form
 from eqopt.rules.layout.along import mapped_axes, resized, role
-from eqopt.rules.layout.boxes import replaced
+from eqopt.rules.layout.boxes import box_of, replaced
+from eqopt.rules.layout.gathers import GatherOp
+from eqopt.rules.layout.growths import (
+    Copies,
+    Gathered,
+    Grown,
+    Growth,
+    Selected,
+    gathered,
+    plainest,
+    regrouped,
+    stretched,
+)
 from eqopt.rules.layout.layouts import dims, playing
 
+_MOST_RANGES = 64  # along one axis
 
-class Copies(NamedTuple):
-    """Along one axis: `each` copies of each element, and `times` copies of all that."""
+Proposals = Iterator[tuple[Node, Node]]
 
-    times: int
-    each: int
-
-
-class Gathered(NamedTuple):
-    """One axis of a gather's positions. Before it, the first has all the rows and the rest one."""
-
-    positions: Node
-    axis: int
+Repeat = playing("repeat", roles.Broadcast, Pick, roles.Concat, Tile)
+Selection = playing("selection", roles.Slice, roles.Reverse, Pick)
+AnyReshape = playing("reshape", roles.Reshape)
+User = playing("user", roles.Elementwise, roles.Contraction, roles.Reduce, Mapped)
 
 
-Growth = Copies | Gathered | None
-"""How an axis comes from a shorter one."""
+class Growing:
+    """One pass down the program, which finds each value's core."""
 
-
-class Grown:
-    """A value as a smaller one of the same rank, and how each axis grows."""
-
-    def __init__(self, source: Node, shape: Axes, growths: tuple[Growth, ...], like: Head) -> None:
-        self.source, self.shape, self.like = source, shape, like
-        self.growths = tuple(map(_plainest, growths, shape))
-
-    @cached_property
-    def core(self) -> Node:
-        """Most are never needed, so a source that only differs in shape is reshaped late."""
-        literal = self.source.literal
-        if literal and literal.is_splat and literal.type.is_shaped:
-            small = Literal.of(literal.type.with_shape(self.shape), literal.data)
-            return make(self.source.op, (), small.type, value=small)
-        return _reshaped(self.source, self.shape, self.like)
-
-    def is_uniform_along(self, axis: int) -> bool:
-        return self.shape[axis] == 1 and not isinstance(self.growths[axis], Gathered)
-
-    def with_growths(self, growths: tuple[Growth, ...]) -> Node:
-        x = self.core
-        copies = {a: it for a, it in enumerate(growths) if isinstance(it, Copies) and it != (1, 1)}
-        try:
-            x = _copied(x, copies, self.like)
-        except Unfit:  # a dialect may limit the rank
-            for axis, counts in copies.items():
-                x = _copied(x, {axis: counts}, self.like)
-        end = len(growths)
-        while end:
-            last, end = growths[end - 1], end - 1
-            if isinstance(last, Gathered):
-                positions, shape, rank = last.positions, dims(x.type), last.positions.type.rank
-                end -= rank - 1
-                if growths[end : end + rank] != tuple(Gathered(positions, a) for a in range(rank)):
-                    raise Unfit("the axes of the positions have been parted")
-                x = _reshaped(x, (*shape[: end + 1], *shape[end + rank :]), self.like)
-                x = spell(roles.Take(end), self.like, x, positions)
-        return x
-
-
-def _plainest(growth: Growth, extent: int) -> Growth:
-    if not isinstance(growth, Copies):
-        return growth
-    total = growth.times * growth.each
-    return None if total == 1 else Copies(total, 1) if extent == 1 else growth
-
-
-def _reshaped(x: Node, shape: Axes, like: Head) -> Node:
-    if not x.type.is_shaped:
-        return spell(roles.Broadcast((), shape), like, x)
-    return x if dims(x.type) == shape else spell(roles.Reshape(shape), like, x)
-
-
-def _copied(x: Node, copies: dict[int, Copies], like: Head) -> Node:
-    if not copies:
-        return x
-    fine, places, shape = list[int](), [], []
-    for axis, extent in enumerate(dims(x.type)):
-        times, each = copies.get(axis, (1, 1))
-        fine += [times] * (times > 1 and extent > 1)
-        places.append(len(fine))
-        fine += [times * each] if extent == 1 else [extent, *[each] * (each > 1)]
-        shape.append(times * extent * each)
-    spread = spell(roles.Broadcast(tuple(places), tuple(fine)), like, x)
-    return _reshaped(spread, tuple(shape), like)
-
-
-class _Growing:
     def __init__(self) -> None:
         self.grown: dict[Node, Grown] = {}
 
-    def proposals(self, program: Program) -> Iterator[tuple[Node, Node]]:
-        grown = self.grown
+    def proposals(self, program: Program) -> Proposals:
         for node in program.nodes:
-            is_source = node.op in _Source
-            if not (is_source or (grown and any(arg in grown for arg in node.args))):
-                continue
-            with suppress(Unfit):
-                if DYNAMIC in dims(node.type) or 0 in dims(node.type):
-                    continue
-                found = self._moved(node) if is_source or node.op in _Reshape else None
-                computes = found is None
-                found = found or self._mapped(node)
-                if computes and not node.static:
-                    yield node, found.with_growths(found.growths)
-                if any(found.growths):
-                    grown[node] = found
+            if (better := self.visit(node)) and not node.static:
+                yield node, better
 
-    def _of(self, x: Node, like: Head) -> Grown:
-        if x in self.grown:
-            return self.grown[x]
-        shape = dims(x.type) if x.type.is_shaped else ()
-        if x.literal and x.literal.is_splat and shape:
-            return Grown(x, (1,) * len(shape), tuple(Copies(n, 1) for n in shape), like)
-        return Grown(x, shape, (None,) * len(shape), like)
+    def visit(self, node: Node) -> Node | None:
+        """The node as a growth of the same op on cores, if it computes what is repeated."""
+        reads_grown = bool(self.grown) and not self.grown.keys().isdisjoint(node.args)
+        if not (reads_grown or node.op in Repeat) or not node.type.is_static or not node.type.size:
+            return None
+        with suppress(Unfit):
+            if found := self._moved(node):
+                self.note(node, found)
+            elif reads_grown:
+                self.note(node, found := self._mapped(node))
+                return found.with_growths(found.growths)
+        return None
+
+    def note(self, node: Node, found: Grown) -> None:
+        if any(found.growths):
+            self.grown[node] = found
+
+    def of(self, x: Node, like: Head) -> Grown:
+        return self.grown.get(x) or Grown.plain(x, like)
 
     def _moved(self, node: Node) -> Grown | None:
-        head, shape = node.head, dims(node.type)
-        x = self._of(node.args[0], head)
+        head, shape, source = node.head, dims(node.type), node.args[0]
         if role_of(head, roles.Reshape):
-            return _regrouped(x, dims(node.args[0].type), shape, head)
+            return regrouped(self.of(source, head), dims(source.type), shape, head)
         if broadcast := role_of(head, roles.Broadcast):
-            return _stretched(x, broadcast, head)
-        if take := role_of(head, roles.Take):
-            return _taken(x, take.axis, node)
-        if any(isinstance(growth, Gathered) for growth in x.growths):
-            x = Grown(node.args[0], dims(node.args[0].type), (None,) * len(shape), head)
-        if concat := role_of(head, roles.Concat):
-            if len(set(node.args)) > 1:
-                return None
+            return stretched(self.of(source, head), broadcast, head)
+        if role_of(head, Pick):
+            gather = GatherOp(node)
+            is_long = node.type.size > gather.source.type.size
+            return gathered(self.of(gather.source, head), gather) if is_long else None
+        if (concat := role_of(head, roles.Concat)) and len(set(node.args)) == 1:
             multiples = replaced((1,) * len(shape), concat.axis, len(node.args))
+        elif tile := role_of(head, Tile):
+            multiples = tile.multiples
         else:
-            multiples = role(head, Tile).multiples
+            return None
+        x = self.of(source, head)
+        if any(isinstance(growth, Gathered | Selected) for growth in x.growths):
+            x = Grown.plain(source, head)
         old = [growth if isinstance(growth, Copies) else Copies(1, 1) for growth in x.growths]
         new = tuple(Copies(it.times * times, it.each) for it, times in zip(old, multiples))
         return Grown(x.source, x.shape, new, head)
 
     def _mapped(self, node: Node) -> Grown:
-        like = next((self.grown[arg].like for arg in node.args if arg in self.grown), node.head)
-        operands = [self._of(arg, like) for arg in node.args]
+        like = next(self.grown[arg].like for arg in node.args if arg in self.grown)
+        operands = [self.of(arg, like) for arg in node.args]
         left = [list(x.growths) for x in operands]  # what must be done before the op
         shape, growths = list(dims(node.type)), list[Growth]()
         for axis, in_step in enumerate(mapped_axes(node.head)):
@@ -173,9 +111,9 @@ class _Growing:
             growths.append(growth)
             for i, a in running:
                 left[i][a] = Copies(shape[axis], 1) if operands[i].is_uniform_along(a) else None
-        if not any(map(_plainest, growths, shape)):
+        if not any(map(plainest, growths, shape)):
             raise Unfit("nothing is repeated")
-        if any(isinstance(it, Gathered) for it in growths) and not _is_total(node):
+        if any(isinstance(it, Gathered | Selected) for it in growths) and not _is_total(node.head):
             raise Unfit("it may be undefined on a row that is never taken")
         smaller = [
             arg if tuple(rest) == x.growths else x.with_growths(tuple(rest))
@@ -184,66 +122,141 @@ class _Growing:
         return Grown(resized(node.head, smaller, tuple(shape)), tuple(shape), tuple(growths), like)
 
 
-def _stretched(x: Grown, broadcast: roles.Broadcast, like: Head) -> Grown:
-    wide = [place for axis, place in enumerate(broadcast.axes) if not x.is_uniform_along(axis)]
-    if wide != sorted(wide):
-        raise Unfit("it also transposes")
-    axes_ = [broadcast.axes.index(at) if at in wide else None for at in range(len(broadcast.shape))]
-    return Grown(
-        x.source,
-        tuple(1 if axis is None else x.shape[axis] for axis in axes_),
-        tuple(Copies(n, 1) if a is None else x.growths[a] for a, n in zip(axes_, broadcast.shape)),
-        like,
+def _is_total(head: Head) -> bool:
+    """Only integers can divide by zero, overflow, or point outside a tensor."""
+    types = (head.type, *head.inputs)
+    if not any(it.is_float for it in types) or not all(
+        it.is_float or it.width == 1 for it in types
+    ):
+        return False
+    steps = [node.head for body in bodies_of(head) for node in body.nodes if node.args]
+    return all(map(_is_total, steps))
+
+
+class _Sharing(Growing):
+    """Selections grow from their source too, as far as the same is done to several of them."""
+
+    def __init__(self, program: Program, selections: set[Node]) -> None:
+        super().__init__()
+        self.selections, self.known = selections, set(program.nodes)
+        self.same = {(node.head, node.args): node for node in program.nodes}
+        self.alike = _done_alike(program, selections)
+
+    def visit(self, node: Node) -> Node | None:
+        selected = [x for x in map(self.grown.get, node.args) if x and _selects(x)]
+        if node in self.selections or (selected and node.op in _Rearranging):
+            with suppress(Unfit):
+                self.note(node, found := self._selected(node))
+                return None if any(found.growths) or not selected else found.core
+        if selected and not (node in self.alike or all(map(_keeps_all, selected))):
+            return None
+        better = super().visit(node)
+        return better if selected and node in self.alike else None
+
+    def _selected(self, node: Node) -> Grown:
+        head = node.head
+        if role_of(head, Pick):
+            gather = GatherOp(node)
+            return gathered(self.of(gather.source, head), gather)
+        x, *others = (self.of(arg, head) for arg in node.args)
+        if concat := role_of(head, roles.Concat):
+            axis = concat.axis
+            apart = {(y.source, y.shape, replaced(y.growths, axis, None)) for y in (x, *others)}
+            new = {axis: Selected.of(r for y in (x, *others) for r in _along(y, axis).ranges)}
+            if len(apart) > 1 or len(new[axis].ranges) > _MOST_RANGES:
+                raise Unfit("the parts are not of one value")
+        elif reverse := role_of(head, roles.Reverse):
+            new = {axis: _along(x, axis).reversed() for axis in reverse.axes}
+        else:
+            role(head, roles.Slice)
+            spans = enumerate(box_of(head))
+            new = {a: _along(x, a).sliced(span) for a, span in spans if isinstance(span, range)}
+        growths = tuple(new.get(axis, growth) for axis, growth in enumerate(x.growths))
+        return Grown(x.source, x.shape, growths, head)
+
+    def _mapped(self, node: Node) -> Grown:
+        found = super()._mapped(node)
+        return Grown(self._interned(found.source), found.shape, found.growths, found.like)
+
+    def _interned(self, node: Node) -> Node:
+        """It recurses only over the few nodes that one op has added."""
+        if node not in self.known:
+            args = tuple(map(self._interned, node.args))
+            node = self.same.setdefault((node.head, args), Node(node.head, args))
+            self.known.add(node)
+        return node
+
+
+_Rearranging = playing("rearranging", roles.Slice, roles.Reverse, roles.Concat)
+
+
+def _along(x: Grown, axis: int) -> Selected:
+    growth = x.growths[axis] or Selected((range(x.shape[axis]),))
+    if not isinstance(growth, Selected) or x.shape[axis] < 2:
+        raise Unfit("the axis has grown in another way")
+    return growth
+
+
+def _selects(x: Grown) -> bool:
+    return any(isinstance(growth, Gathered | Selected) for growth in x.growths)
+
+
+def _keeps_all(x: Grown) -> bool:
+    """Whether an op on the core is no more work, as with a reversal or a roll."""
+    return all(
+        sum(map(len, growth.ranges)) >= extent
+        if isinstance(growth, Selected)
+        else not isinstance(growth, Gathered)
+        for growth, extent in zip(x.growths, x.shape)
     )
 
 
-def _taken(x: Grown, axis: int, node: Node) -> Grown | None:
-    """A gather of more positions than there are repeats some."""
-    positions = node.args[1]
-    if x.growths[axis] or positions.type.size <= x.shape[axis] or x.is_uniform_along(axis):
-        return None
-    gathered = [Gathered(positions, at) for at in range(positions.type.rank)]
-    shape = (*x.shape[: axis + 1], *[1] * (len(gathered) - 1), *x.shape[axis + 1 :])
-    return Grown(x.source, shape, (*x.growths[:axis], *gathered, *x.growths[axis + 1 :]), node.head)
+def _covering_selections(program: Program) -> set[Node]:
+    """Those that read at least all of their source between them, with its other users."""
+    by_source: dict[Node, list[Node]] = defaultdict(list)
+    for node in program.nodes:
+        if node.op in Selection and node.type.is_static and not node.static:
+            if pick := role_of(node.head, Pick):
+                by_source[node.args[pick.source]].append(node)
+            elif role_of(node.head, roles.Slice) or role_of(node.head, roles.Reverse):
+                by_source[node.args[0]].append(node)
+    return {
+        node
+        for x, nodes in by_source.items()
+        if x.type.is_static
+        if program.uses[x] > len(nodes) or sum(it.type.size for it in nodes) >= x.type.size
+        for node in nodes
+    }
 
 
-def _is_total(node: Node) -> bool:
-    return all(type_.is_float for type_ in (node.type, *node.head.inputs))
+def _done_alike(program: Program, selections: set[Node]) -> set[Node]:
+    """The nodes that another resembles but for selections and views. It proves nothing."""
+    numbers: dict[object, int] = {}
+    kinds: dict[Node, int] = {}
+    counted = set()
+    for node in program.nodes:
+        head, operands = node.head, tuple([kinds[arg] for arg in node.args])
+        is_view = role_of(head, roles.Reshape) or role_of(head, roles.Broadcast)
+        if node in selections and (pick := role_of(head, Pick)):
+            kinds[node] = operands[pick.source]
+        elif is_view or (node.op in _Rearranging and len(set(operands)) == 1):
+            kinds[node] = operands[0]
+        else:
+            key = (node.op, operands) if node.args else node.op if node.static else node
+            kinds[node] = numbers.setdefault(key, len(numbers))
+            counted.add(node)
+    counts = Counter(kinds[node] for node in counted)
+    return {node for node, kind in kinds.items() if counts[kind] > 1 or node not in counted}
 
 
-def _regrouped(x: Grown, source: Axes, target: Axes, like: Head) -> Grown:
-    """Each axis of the new shape must be copies, then elements, then copies."""
-    kept = axes.kept_axes(source, target)
-    runs: list[tuple[bool, int]] = []  # whether they are copies, and how many
-    for axis, (extent, growth) in enumerate(zip(x.shape, x.growths)):
-        if isinstance(growth, Gathered) and axis not in kept.values():
-            raise Unfit("the gathered axis is split or merged")
-        times, each = growth if isinstance(growth, Copies) else (1, 1)
-        own = source[axis] if isinstance(growth, Gathered) else extent
-        for are_copies, count in ((True, times), (False, own), (True, each)):
-            if count > 1:
-                follows = bool(runs) and runs[-1][0] == are_copies
-                runs.append((are_copies, count * runs.pop()[1] if follows else count))
-    shape, growths = list[int](), list[Growth]()
-    for axis, extent in enumerate(target):
-        counts = [1, 1, 1]
-        while (left := extent // math.prod(counts)) > 1:
-            are_copies, count = runs.pop(0)
-            if max(count, left) % min(count, left) or (counts[2] > 1 and not are_copies):
-                raise Unfit("copies and elements are interleaved")
-            counts[2 * (counts[1] > 1) if are_copies else 1] = min(count, left)
-            runs[:0] = [(are_copies, count // left)] * (count > left)
-        shape.append(x.shape[kept[axis]] if axis in kept else counts[1])
-        growths.append(x.growths[kept[axis]] if axis in kept else Copies(counts[0], counts[2]))
-    return Grown(x.source, tuple(shape), tuple(growths), like)
-
-
-_Source = playing("repeat", roles.Broadcast, roles.Take, roles.Concat, Tile)
-_Reshape = playing("reshape", roles.Reshape)
-_Users = playing("user", roles.Elementwise, roles.Contraction, roles.Reduce, Mapped)
-
-
-@normal_form(_Source, _Reshape, _Users)
-def repeat_below_map(program: Program) -> Iterator[tuple[Node, Node]]:
+@normal_form(Repeat, AnyReshape, User)
+def repeat_below_map(program: Program) -> Proposals:
     """What an op would compute for each copy, it computes once, and then that is copied."""
-    return _Growing().proposals(program)
+    return Growing().proposals(program)
+
+
+@normal_form(Selection)
+def selection_below_map(program: Program) -> Proposals:
+    """What is done alike to several slices, gathers or reversals of a value is done to it once."""
+    selections = _covering_selections(program)
+    return _Sharing(program, selections).proposals(program) if selections else iter(())

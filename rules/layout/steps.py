@@ -10,23 +10,36 @@ from functools import partial
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import SliceAt, Sliding, Tile, Window
-from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.axis_roles import Pick, SliceAt, Sliding, Tile, Window
+from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.roles import Axes, role_of, spell
 from eqopt.egraph.terms.spelling import dims
 from eqopt.egraph.terms.types import DYNAMIC, Unfit
-from eqopt.rules.layout import axes
-from eqopt.rules.layout.along import mapped_axes, resized, role, shape_of
+from eqopt.rules.layout import axes, parted_gathers
+from eqopt.rules.layout.along import is_lanewise, mapped_axes, resized, role, shape_of
 from eqopt.rules.layout.boxes import (
     Box,
+    Folded,
+    Member,
     Picks,
+    RunAt,
     Span,
     box_of,
     extents,
+    folded,
+    follows,
+    members,
+    picked,
     positions_of,
     replaced,
     span_of,
+    torn,
+    unfolded,
+    whole,
+    within_bounds,
+    without,
 )
+from eqopt.rules.layout.gathers import Diagonal, Gather, GatherOp
 
 
 class Step(NamedTuple):
@@ -43,10 +56,35 @@ def step(node: Node, wanted: Box) -> Step:
         # Only the run time knows which operand stretches along a `?`.
         spans = zip(wanted, shape_of(node.type))
         wanted = tuple(None if extent == DYNAMIC else span for span, extent in spans)
-    for kind, rule in _RULES:
-        if role_of(node.head, kind):
-            return rule(node, wanted)
-    return _mapped(node, wanted)
+    wanted = without(wanted, torn(wanted))
+    rule = next((rule for kind, rule in _RULES if role_of(node.head, kind)), _mapped)
+    found = rule(node, wanted)
+    return _with_whole_gathers(node, wanted, found) if members(wanted) else found
+
+
+def _with_whole_gathers(node: Node, wanted: Box, found: Step) -> Step:
+    """A gather passes to the operands that have all its member axes, or none that it picks from."""
+    reads = {index: without(box, _mere_batches(box)) for index, box in found.reads.items()}
+    lost = torn(found.made)
+    parted = set[Gather]().union(*map(torn, reads.values()))
+    if not lost and not parted:
+        return found._replace(reads=reads)
+    if not lost and len(parted) == 1 and not any(isinstance(s, Folded) for s in found.made):
+        (gather,) = parted
+        if build := parted_gathers.builder(node.head, gather, follows(found.made, gather)):
+            # An op that works lane by lane keeps the layout, so whole gathers go on from there.
+            passes = is_lanewise(node.head)
+            left = [at for at, box in reads.items() if torn(box) or not passes]
+            reads.update({at: without(reads[at], parted) for at in left})
+            shape = extents(found.made, dims(node.type))
+            return Step(found.made, reads, partial(build, left, shape))
+    return step(node, without(wanted, lost or parted))
+
+
+def _mere_batches(box: Box) -> set[Gather]:
+    spans = members(box)
+    picking = {span.gather for span in spans if span.axis in span.gather.picked}
+    return {span.gather for span in spans} - picking
 
 
 def _mapped(node: Node, wanted: Box) -> Step:
@@ -84,7 +122,7 @@ def _of_slice_at(node: Node, wanted: Box) -> Step:
     if not x.type.is_static or not node.type.size:
         raise Unfit("the slice may not fit")
     own = [
-        None if size == extent else Picks(start, size, True, node.head)
+        None if size == extent else RunAt(size, start, node.head)
         for start, size, extent in zip(starts, node.type.dims, x.type.dims)
     ]
     made = tuple(None if picks else span for picks, span in zip(own, wanted))
@@ -93,15 +131,28 @@ def _of_slice_at(node: Node, wanted: Box) -> Step:
     return Step(made, {0: read, **kept}, lambda part, *_: part)
 
 
-def _of_take(node: Node, wanted: Box) -> Step:
-    """A gather of few positions is itself a part of its operand."""
-    (x, positions), axis = node.args[:2], role(node.head, roles.Take).axis
-    end = axis + positions.type.rank
-    if any(wanted[axis:end]) or not 0 < positions.type.size < dims(x.type)[axis]:
-        return _mapped(node, wanted)
-    read = (*wanted[:axis], Picks(positions, positions.type.size, False, node.head), *wanted[end:])
-    reshape = roles.Reshape(extents(wanted, dims(node.type)))
-    return Step(wanted, {0: read, 1: ()}, lambda part, _: spell(reshape, node.head, part))
+def _of_pick(node: Node, wanted: Box) -> Step:
+    """A gather of few positions is itself a part of its source."""
+    pick, reads = role(node.head, Pick), dict[int, Box].fromkeys(range(len(node.args)), ())
+    source = dims(node.args[pick.source].type)
+    if any(wanted[at] for at in pick.points):
+        mapped = _mapped(node, wanted)
+        if any(mapped.made):
+            return mapped
+    gather = GatherOp(node)
+    made = tuple(None if at in pick.points else span for at, span in enumerate(wanted))
+    box = tuple(None if at is None else made[at] for at in pick.axes)
+    is_part = gather.is_short and not members(box)
+    own = picked(gather, len(source)) if is_part else whole(len(source))
+    reads[pick.source] = tuple(member or span for member, span in zip(own, box))
+    shape = extents(made, node.type.dims)
+
+    def build(*operands: Node) -> Node:
+        x = operands[pick.source]
+        part = x if is_part else gather.in_place(x, {axis: axis for axis in gather.members})
+        return gather.as_result(part, shape)
+
+    return Step(made, reads, build)
 
 
 def _along(node: Node, wanted: Box) -> tuple[Box, list[tuple[int, range, int]]]:
@@ -118,13 +169,6 @@ def _along(node: Node, wanted: Box) -> tuple[Box, list[tuple[int, range, int]]]:
     return tuple(made), moved
 
 
-def _inside(positions: range, low: int, high: int) -> range:
-    """Those from `low` up to `high`, counted from `low`."""
-    first, end = (max(0, -((positions.start - n) // positions.step)) for n in (low, high))
-    found = positions[first:end]
-    return range(found.start - low, found.stop - low, found.step)
-
-
 def _of_concat(node: Node, wanted: Box) -> Step:
     """Only the parts that overlap the box matter."""
     concat = role(node.head, roles.Concat)
@@ -134,7 +178,7 @@ def _of_concat(node: Node, wanted: Box) -> Step:
         return _mapped(node, wanted)
     reads, low = {}, 0
     for index, size in enumerate(sizes):
-        if inside := _inside(moved[0][1], low, low + size):
+        if inside := within_bounds(moved[0][1], low, low + size):
             reads[index] = replaced(made, concat.axis, span_of(inside, size))
         low += size
     if not all(0 <= end <= low for end in (moved[0][1][0], moved[0][1][-1] + 1)):
@@ -152,11 +196,11 @@ def _of_pad(node: Node, wanted: Box) -> Step:
             positions = range(positions[0], positions[-1] + 1)
             made = replaced(made, axis, span_of(positions, node.type.dims[axis]))
             places = range(low[axis], low[axis] + extent * gap, gap)
-            found = _inside(places, positions.start, positions.stop)
+            found = within_bounds(places, positions.start, positions.stop)
             first = (found.start + positions.start - low[axis]) // gap
             inside, before = range(first, first + len(found)), found.start
         else:
-            inside = _inside(positions, low[axis], low[axis] + extent)
+            inside = within_bounds(positions, low[axis], low[axis] + extent)
             before = (inside.start + low[axis] - positions.start) // positions.step
         if not inside:
             shape = extents(made, node.type.dims)
@@ -196,7 +240,7 @@ def _of_tile(node: Node, wanted: Box) -> Step:
     for axis, positions, extent in moved:
         low = positions[0] // extent * extent
         if positions[-1] < low + extent:
-            inside = _inside(positions, low, low + extent)
+            inside = within_bounds(positions, low, low + extent)
             read, multiples = (
                 replaced(read, axis, span_of(inside, extent)),
                 replaced(multiples, axis, 1),
@@ -207,7 +251,7 @@ def _of_tile(node: Node, wanted: Box) -> Step:
 
 
 def _of_windows(node: Node, wanted: Box) -> Step:
-    """A run of windows needs the run of the operand that they cover, and only their margins."""
+    """Some windows need the run of the operand that they cover, and only their own margins."""
     made, reads, build = _mapped(node, wanted)
     windows = role(node.head, Sliding).windows
     for axis, (span, window) in enumerate(zip(wanted, windows)):
@@ -217,10 +261,11 @@ def _of_windows(node: Node, wanted: Box) -> Step:
         start = span[0] * window.stride - window.low
         end = span[-1] * window.stride - window.low + window.extent
         if max(start, 0) < min(end, extent):
-            made = replaced(made, axis, span_of(range(span[0], span[-1] + 1), node.type.dims[axis]))
+            made = replaced(made, axis, span)
             covered = span_of(range(max(start, 0), min(end, extent)), extent)
             reads[0] = replaced(reads[0], window.axis, covered)
-            less = Window(*window[:3], max(-start, 0), max(end - extent, 0))
+            stride = window.stride * span.step
+            less = Window(*window[:2], stride, max(-start, 0), max(end - extent, 0))
             windows = replaced(windows, axis, less)
             build = partial(spell, Sliding(windows), node.head)
     return Step(made, reads, build)
@@ -239,8 +284,39 @@ def _of_reshape(node: Node, wanted: Box) -> Step:
                 made = replaced(made, axis, span)
     for axis, place in kept.items():
         made, read = replaced(made, axis, wanted[axis]), replaced(read, place, wanted[axis])
+    if made != wanted and node.type.is_static and node.args[0].type.is_static:
+        with suppress(Unfit):
+            made, read = wanted, _refolded(wanted, node.head)
     reshape = roles.Reshape(extents(made, target))
     return Step(made, {0: read}, partial(spell, reshape, node.head))
+
+
+def _refolded(box: Box, reshape: Head) -> Box:
+    """Where the operand splits only axes that are taken whole, or along a diagonal."""
+    pending = [part for part in zip(*unfolded(box, reshape.type.dims)) if part[1] != 1][::-1]
+    found = []
+    for extent in reshape.inputs[0].dims:
+        spans, sizes = list[Span](), list[int]()
+        while (left := extent // math.prod(sizes)) > 1:
+            span, size = pending.pop()
+            if max(size, left) % min(size, left) or (isinstance(span, Picks) and size > left):
+                raise Unfit("a cut runs across an axis")
+            if size > left:
+                span, inner = _parted(span, size // left, left, reshape)
+                pending.append((inner, size // left))
+            spans.append(span)
+            sizes.append(min(size, left))
+        found.append(folded(tuple(spans), tuple(sizes)))
+    return tuple(found)
+
+
+def _parted(span: Span, width: int, height: int, like: Head) -> Box:
+    if not isinstance(span, range):
+        return None, None
+    with suppress(Unfit):
+        return _regrouped((span,), (height * width,), (height, width))
+    line = Diagonal(span, width, like)
+    return Member(len(span), line, 0), Member(1, line, 1)
 
 
 def _regrouped(box: Box, shape: Axes, other: Axes) -> Box:
@@ -276,7 +352,7 @@ def _regrouped(box: Box, shape: Axes, other: Axes) -> Box:
 _RULES: Sequence[tuple[type[roles.Role], Callable[[Node, Box], Step]]] = (
     (roles.Slice, _of_slice),
     (SliceAt, _of_slice_at),
-    (roles.Take, _of_take),
+    (Pick, _of_pick),
     (roles.Concat, _of_concat),
     (roles.Pad, _of_pad),
     (roles.Reverse, _of_reverse),
