@@ -10,6 +10,7 @@ from operator import mul
 
 from eqopt.dialects.common.extents import Groups, Window
 from eqopt.dialects.tensor import moves
+from eqopt.egraph.terms.axis_roles import Update
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.roles import (
     Axes,
@@ -103,6 +104,19 @@ def _spell_slice(role: Slice, like: Head, x: Node) -> Node:
         return x
     window = Window(role.start, role.shape, role.strides)
     return make(moves.extract_slice, (x,), x.type.with_shape(role.shape), window=window)
+
+
+@plays(Update, moves.insert_slice)
+def _update(head: Head) -> Update | None:
+    offsets, sizes, strides = head["window"]
+    is_plain = len(head.inputs) == 2 and sizes == dims(head.inputs[0]) and set(strides) == {1}
+    return Update(offsets) if is_plain and head.type.is_static else None
+
+
+@_spells(Update)
+def _spell_update(role: Update, like: Head, part: Node, whole: Node) -> Node:
+    window = Window(role.start, dims(part.type), (1,) * len(role.start))
+    return make(moves.insert_slice, (part, whole), window=window)
 
 
 @plays(Concat, moves.concat)

@@ -124,10 +124,8 @@ class Growing:
 
 def _is_total(head: Head) -> bool:
     """Only integers can divide by zero, overflow, or point outside a tensor."""
-    types = (head.type, *head.inputs)
-    if not any(it.is_float for it in types) or not all(
-        it.is_float or it.width == 1 for it in types
-    ):
+    others = [type_ for type_ in (head.type, *head.inputs) if not type_.is_float]
+    if len(others) > len(head.inputs) or any(type_.width != 1 for type_ in others):
         return False
     steps = [node.head for body in bodies_of(head) for node in body.nodes if node.args]
     return all(map(_is_total, steps))
@@ -214,8 +212,8 @@ def _keeps_all(x: Grown) -> bool:
 def _covering_selections(program: Program) -> set[Node]:
     """Those that read at least all of their source between them, with its other users."""
     by_source: dict[Node, list[Node]] = defaultdict(list)
-    for node in program.nodes:
-        if node.op in Selection and node.type.is_static and not node.static:
+    for node in program.where(lambda head: head.op in Selection and not head.static):
+        if node.type.is_static:
             if pick := role_of(node.head, Pick):
                 by_source[node.args[pick.source]].append(node)
             elif role_of(node.head, roles.Slice) or role_of(node.head, roles.Reverse):
@@ -249,10 +247,14 @@ def _done_alike(program: Program, selections: set[Node]) -> set[Node]:
     return {node for node, kind in kinds.items() if counts[kind] > 1 or node not in counted}
 
 
+def _repeats(head: Head) -> bool:
+    return head.op in Repeat
+
+
 @normal_form(Repeat, AnyReshape, User)
 def repeat_below_map(program: Program) -> Proposals:
     """What an op would compute for each copy, it computes once, and then that is copied."""
-    return Growing().proposals(program)
+    return Growing().proposals(program) if program.where(_repeats) else iter(())
 
 
 @normal_form(Selection)

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Pick, SliceAt, Sliding, Tile, Window
+from eqopt.egraph.terms.axis_roles import Pick, SliceAt, Sliding, Tile, Update, Window
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.roles import Axes, role_of, spell
 from eqopt.egraph.terms.spelling import dims
@@ -186,6 +186,23 @@ def _of_concat(node: Node, wanted: Box) -> Step:
     return Step(made, reads, partial(spell, concat, node.head))
 
 
+def _of_update(node: Node, wanted: Box) -> Step:
+    """A box needs only what was written, if it lies inside that; and nothing of it, if apart."""
+    made = tuple(None if isinstance(span, Picks) else span for span in wanted)
+    sizes, starts, read = dims(node.args[0].type), role(node.head, Update).start, list[Span]()
+    offsets, counts = [], []
+    for span, extent, start, size in zip(made, node.type.dims, starts, sizes):
+        positions = positions_of(span, extent)
+        if not (inside := within_bounds(positions, start, start + size)):
+            return Step(made, {1: made}, lambda whole: whole)
+        read.append(span_of(inside, size))
+        offsets.append(positions.index(inside.start + start))
+        counts.append(len(inside))
+    if tuple(counts) == extents(made, node.type.dims):
+        return Step(made, {0: tuple(read)}, lambda part: part)
+    return Step(made, {0: tuple(read), 1: made}, partial(spell, Update(tuple(offsets)), node.head))
+
+
 def _of_pad(node: Node, wanted: Box) -> Step:
     """Margins that lie outside the box need not be added."""
     pad, (made, moved) = role(node.head, roles.Pad), _along(node, wanted)
@@ -354,6 +371,7 @@ _RULES: Sequence[tuple[type[roles.Role], Callable[[Node, Box], Step]]] = (
     (SliceAt, _of_slice_at),
     (Pick, _of_pick),
     (roles.Concat, _of_concat),
+    (Update, _of_update),
     (roles.Pad, _of_pad),
     (roles.Reverse, _of_reverse),
     (Tile, _of_tile),

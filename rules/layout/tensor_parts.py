@@ -123,7 +123,7 @@ def extract_slice_inserted(part: Var, x: Var, places: Var, w: Var) -> Law:
 
 def _is_disjoint(write: Node, read: Node) -> bool:
     def ends_before(a: Sequence[Any], b: Sequence[Any]) -> bool:
-        return None not in (*a, *b) and a[0] + (a[1] - 1) * a[2] < b[0]
+        return None not in (*a, *b) and min(a[2], b[2]) > 0 and a[0] + (a[1] - 1) * a[2] < b[0]
 
     axes = zip(zip(*write.attrs["window"]), zip(*read.attrs["window"]))
     return any(ends_before(a, b) or ends_before(b, a) for a, b in axes)

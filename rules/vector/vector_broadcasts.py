@@ -87,7 +87,7 @@ def vector_broadcast_to_same_type(x: Var) -> Law:
 @rule
 def vector_broadcast_of_broadcast(x: Var) -> Law:
     """Copies of copies are copies."""
-    return equal(vector.broadcast(vector.broadcast(x)), vector.broadcast(x), backwards=False)
+    return equal(vector.broadcast(vector.broadcast(x)), vector.broadcast(x), backwards="reusing")
 
 
 @rule
@@ -103,7 +103,7 @@ def broadcast_of_shape_cast(x: Var, S: Var) -> Law:
         vector.broadcast(vector.shape_cast(x)[S]),
         vector.broadcast(x),
         _keeps_rows(x.type, x.type, S),
-        backwards=False,
+        backwards="reusing",
     )
 
 
@@ -114,7 +114,7 @@ def shape_cast_of_broadcast(x: Var, S: Var, T: Var) -> Law:
         vector.shape_cast(vector.broadcast(x)[S])[T],
         vector.broadcast(x)[T],
         _keeps_rows(x.type, S, T),
-        backwards=False,
+        backwards="reusing",
     )
 
 
@@ -125,7 +125,7 @@ def vector_transpose_of_broadcast(x: Var, p: Var) -> Law:
         vector.transpose(vector.broadcast(x), perm=p),
         vector.broadcast(x),
         _keeps_places(x.type, p),
-        backwards=False,
+        backwards="reusing",
     )
 
 
@@ -147,7 +147,7 @@ def vector_extract_of_broadcast(x: Var, indices: Var, p: Var, S: Var, T: Var) ->
 def select_on_broadcast(p: Var, a: Var, b: Var) -> Law:
     """Every lane makes the same choice."""
     chosen = arith.select(vector.broadcast(p), a, b)
-    return equal(chosen, arith.select(p, a, b), ~p.type.is_vector, backwards=False)
+    return equal(chosen, arith.select(p, a, b), ~p.type.is_vector, backwards="reusing")
 
 
 def _before_broadcast(node: Node, narrow: dict[Node, Node]) -> Node:
@@ -169,9 +169,7 @@ def _before_broadcast(node: Node, narrow: dict[Node, Node]) -> Node:
 def broadcast_below_elementwise(program: Program) -> Iterator[tuple[Node, Any]]:
     """Lanes that are copies of each other give the same result, which is worked out once."""
     narrow: dict[Node, Node] = {}
-    for node in program.nodes:
-        if not node.type.is_vector:
-            continue
+    for node in program.where(lambda head: head.type.is_vector):
         if node.op is vector.broadcast:
             narrow[node] = node.args[0]
         elif node.op in Elementwise and any(arg in narrow for arg in node.args):

@@ -27,7 +27,7 @@ def _added(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
 def scalable_shape_casts(x: Var) -> Law:
     """Neither cast changes the order of the lanes."""
     chain = vector.shape_cast(vector.shape_cast(x))
-    return equal(chain, vector.shape_cast(x), x.type.scalable, backwards=False)
+    return equal(chain, vector.shape_cast(x), x.type.scalable, backwards="reusing")
 
 
 @rule

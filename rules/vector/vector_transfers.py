@@ -123,7 +123,7 @@ def transfer_write_into_cast(x: Var, t: Var, rest: Var, axes: Var, b: Var, maske
     return equal(
         vector.transfer_write(x, tensor.cast(t), *rest, **attrs),
         tensor.cast(vector.transfer_write(x, t, *rest, **attrs)),
-        backwards=False,
+        backwards="reusing",
     )
 
 
@@ -131,9 +131,11 @@ Transfer = OpClass("transfer", vector.transfer_read, vector.transfer_write)
 
 
 @rule
-def transfer_every_lane(xs: Var) -> Law:
+def transfer_every_lane(xs: Var, mask: Var) -> Law:
     """A mask that is all true masks nothing."""
-    return equal(Transfer(*xs, -1, masked=True), Transfer(*xs, masked=False), backwards=False)
+    return equal(
+        Transfer(*xs, const(mask), masked=True), Transfer(*xs, masked=False), mask.scalar == -1
+    )
 
 
 @rule
