@@ -73,7 +73,6 @@ _MOBILEVIT = _transformers(
     neck_hidden_sizes=[16, 16, 24, 48, 64, 80, 320],
     expand_ratio=2.0,
 )
-_SWIN = _transformers("swin", depths=[2, 2, 2], num_heads=[3, 6, 12])
 
 MODELS = {
     "resnet18.tosa": _RESNET,
@@ -89,8 +88,7 @@ MODELS = {
     ),
     "mobilevit_xxs.tosa": _MOBILEVIT,
     "mobilevit_xxs.linalg": _MOBILEVIT,
-    "swin_6l.tosa": _SWIN,
-    "swin_6l.linalg": _SWIN,
+    "swin_6l.linalg": _transformers("swin", depths=[2, 2, 2], num_heads=[3, 6, 12]),
 }
 
 

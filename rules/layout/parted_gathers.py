@@ -18,7 +18,10 @@ from eqopt.rules.layout.gathers import Follows, Gather
 def builder(head: Head, gather: Gather, follows: Follows) -> Callable[..., Node] | None:
     def of_lanes(left: Collection[int], shape: Axes, *xs: Node) -> Node:
         operands = [gather.in_place(x, follows) if at in left else x for at, x in enumerate(xs)]
-        return resized(head, operands, shape)
+        if head.op.lanes:
+            return resized(head, operands, shape)
+        # An op that says which axes stretch must say it anew.
+        return spell(role(head, roles.Elementwise), head, *operands)
 
     def of_broadcast(_: Collection[int], shape: Axes, x: Node, *init: Node) -> Node:
         part, labels = _labelled(gather, follows, x, role(head, roles.Broadcast).axes)
