@@ -9,9 +9,9 @@ from eqopt.dialects.linalg import structured
 from eqopt.dialects.linalg.drafts import Access, Draft, inside, position
 from eqopt.dialects.linalg.nests import FIRST, identity, index, loops_in
 from eqopt.dialects.linalg.roles import plain_nest, require, result_axes
-from eqopt.egraph.terms.axis_roles import Pick, Repick
 from eqopt.egraph.terms.lookups import Lookup
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make, postorder
+from eqopt.egraph.terms.picks import Pick, Repick
 from eqopt.egraph.terms.roles import plays, role_of, spells
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from eqopt.dialects.stablehlo.common import DIALECT, other_axes, require
 from eqopt.dialects.stablehlo.indexing import Indexing, gather
-from eqopt.egraph.terms.axis_roles import InStep, Mapped, Pick, Repick, Resized
+from eqopt.egraph.terms.axis_roles import InStep, Mapped, Resized
 from eqopt.egraph.terms.nodes import Head, Node, make
+from eqopt.egraph.terms.picks import Pick, Repick
 from eqopt.egraph.terms.roles import Concat, Slice, plays, spell, spells
 
 

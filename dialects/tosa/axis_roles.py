@@ -7,8 +7,9 @@ import math
 from eqopt.dialects.tosa import convolutions, layout, pools, reductions
 from eqopt.dialects.tosa.common import require
 from eqopt.dialects.tosa.rescaling import rescale
-from eqopt.egraph.terms.axis_roles import InStep, Mapped, Pick, Repick, Sliding, Window
+from eqopt.egraph.terms.axis_roles import InStep, Mapped, Sliding, Window
 from eqopt.egraph.terms.nodes import Head, Node, make
+from eqopt.egraph.terms.picks import Pick, Repick
 from eqopt.egraph.terms.roles import Reshape, plays, spell, spells
 from eqopt.egraph.terms.types import DYNAMIC, Unfit
 

@@ -2,17 +2,19 @@
 
 Values are decided from the results up. What is undecided is a table of alternatives, each with
 the layouts that it wants of the values above. Tables are joined only when they want the same
-value, and end where nothing above has a choice. This is exact while they stay under `_BEAM`.
+value, and end where nothing above has a choice. This is exact while they stay within the limits.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from eqopt.rules.layout.families import NEVER, Family, Placement
 
-_BEAM = 32
+_BEAM = 32  # alternatives in a table
+_WIDEST = 12  # values in a table. A training step reads most of its forward pass much later.
 
 Choice = dict[Family, Placement]
 """How each value whose op has a choice is computed."""
@@ -67,12 +69,31 @@ class _Table:
 
     def pruned(self) -> _Table:
         if len(self.alternatives) > _BEAM:
-
-            def outlook(item: tuple[tuple[int, ...], tuple[int, Any]]) -> int:
-                return item[1][0] + sum(map(Family.least_price, self.families, item[0]))
-
-            self.alternatives = dict(sorted(self.alternatives.items(), key=outlook)[:_BEAM])
+            self.alternatives = dict(sorted(self.alternatives.items(), key=self._outlook)[:_BEAM])
         return self
+
+    def _outlook(self, item: tuple[tuple[int, ...], tuple[int, Any]]) -> int:
+        return item[1][0] + sum(map(Family.least_price, self.families, item[0]))
+
+    def parted(self) -> list[_Table]:
+        """A value of which all alternatives want the same needs only a table of its own.
+
+        In a table that is too wide, the best alternative decides for the longest waiting values.
+        """
+        if (excess := len(self.families) - _WIDEST) > 0 and self.alternatives:
+            best = min(self.alternatives.items(), key=self._outlook)[0][:excess]
+            self.alternatives = {k: v for k, v in self.alternatives.items() if k[:excess] == best}
+        columns = list(zip(*self.alternatives))
+        is_open = [len(set(column)) > 1 for column in columns]
+        if all(is_open):
+            return [self]
+        rest = {tuple(compress(wants, is_open)): it for wants, it in self.alternatives.items()}
+        settled = [
+            _Table([family], {column[:1]: (0, None)})
+            for family, column, varies in zip(self.families, columns, is_open)
+            if not varies
+        ]
+        return [_Table(list(compress(self.families, is_open)), rest), *settled]
 
 
 def cheapest(families: Sequence[Family]) -> Choice:
@@ -83,15 +104,15 @@ def cheapest(families: Sequence[Family]) -> Choice:
         tables = [table for table in waiting.pop(family) if table.families]
         if not tables and len(family.placements) == 1:
             continue
-        table = _Table([family], {(0,): (0, None)})
+        table = _Table([], {(): (0, None)}) if tables else _Table([family], {(0,): (0, None)})
         for other in tables:
             table = table.joined(other)
             other.families = []  # it lives on in the join
-        table = table.decided(family)
-        for above in table.families:
-            waiting[above].append(table)
-        if not table.families:
-            trails += [trail for _, trail in table.alternatives.values()]
+        for part in table.decided(family).parted():
+            for above in part.families:
+                waiting[above].append(part)
+            if not part.families:
+                trails += [trail for _, trail in part.alternatives.values()]
     choice: Choice = {}
     while trails:
         if isinstance(trail := trails.pop(), dict):

@@ -13,8 +13,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import InStep, Pick, Repick
+from eqopt.egraph.terms.axis_roles import InStep
 from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
+from eqopt.egraph.terms.picks import Pick, Repick
 from eqopt.egraph.terms.roles import Axes, spell
 from eqopt.egraph.terms.types import Unfit
 from eqopt.rules.layout.along import role

@@ -11,8 +11,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Mapped, Pick, SliceAt
+from eqopt.egraph.terms.axis_roles import Mapped, SliceAt
 from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.picks import Pick
 from eqopt.egraph.terms.roles import Axes, role_of
 from eqopt.rules import Node, Program, Unfit, normal_form
 from eqopt.rules.layout.along import shape_of

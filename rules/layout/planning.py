@@ -144,7 +144,9 @@ class Planner:
         family, layout = self._place(source)
         laws: tuple[str, ...] = ()
         if source in self.joined_by:
-            if self.laws.names.isdisjoint(joining := _joining_laws(node)):
+            joining = _joining_laws(node)
+            may_lead_to = ["transposes_around_reshape"] * ("reshape_of_transpose" in joining)
+            if self.laws.names.isdisjoint((*joining, *may_lead_to)):
                 return
             laws = (*self.joined_by[source], *joining)
         layout = family.layouts.number(composed(family.layouts.views[layout], view))

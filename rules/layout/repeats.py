@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Mapped, Pick, Tile
+from eqopt.egraph.terms.axis_roles import Mapped, Tile
 from eqopt.egraph.terms.nodes import Head
+from eqopt.egraph.terms.picks import Pick
 from eqopt.egraph.terms.regions import bodies_of
 from eqopt.egraph.terms.roles import role_of
 from eqopt.rules import Node, Program, Unfit, normal_form

@@ -10,8 +10,9 @@ from functools import partial
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Pick, SliceAt, Sliding, Tile, Update, Window
+from eqopt.egraph.terms.axis_roles import SliceAt, Sliding, Tile, Update, Window
 from eqopt.egraph.terms.nodes import Head, Node
+from eqopt.egraph.terms.picks import Pick
 from eqopt.egraph.terms.roles import Axes, role_of, spell
 from eqopt.egraph.terms.spelling import dims
 from eqopt.egraph.terms.types import DYNAMIC, Unfit
