@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from eqopt.egraph.terms.roles import Role
+from eqopt.egraph.terms.roles import Axes, Role
 
 
 @dataclass(frozen=True)
@@ -25,3 +25,19 @@ class SegmentSum(Role):
     """
 
     count: int
+
+
+@dataclass(frozen=True)
+class ScatterSum(Role):
+    """The first operand, with each element of the third added at a place that the second gives.
+
+    An element whose place is out of range is lost. With `replaces` it is written, not added.
+    """
+
+    along: tuple[int | None, ...]
+    """For each axis of the result, the axis of the elements that runs with it, if one does."""
+    indexed: Axes
+    """The axis of the result for each number of a position."""
+    counted: tuple[int | None, ...]
+    """For each axis of the positions, that of the elements; None where the numbers lie."""
+    replaces: bool = False

@@ -1,7 +1,7 @@
 """An estimate of run time after a back end that fuses elementwise ops and views.
 
 Only some values then reach memory: the operands and results of contractions, reductions,
-gathers and loops. Roles tell which ops those are, and `@demands` speaks for any other op.
+gathers, paddings and loops. Roles tell which ops those are, and `@demands` speaks for any other op.
 """
 
 from __future__ import annotations
@@ -15,11 +15,11 @@ from typing import NamedTuple, TypeVar
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import Op
-from eqopt.egraph.terms.types import Unfit, nominal
+from eqopt.egraph.terms.types import Type, Unfit, nominal
 
 _PICOSECONDS = 1e12
 _DEAREST_LANE = 4  # a vectorised exp or division, in additions
-_MOVES = (roles.Slice, roles.Reverse, roles.Concat, roles.Pad)
+_MOVES = (roles.Slice, roles.Reverse, roles.Concat)
 
 
 class Demand(NamedTuple):
@@ -41,6 +41,8 @@ class Demand(NamedTuple):
     """Elements of a matrix that is turned in either way, and multiplies a vector."""
     serial: float = 0
     """Elements that are reduced to a single number."""
+    updated: float = 0
+    """Elements that are written into a part of another tensor."""
 
     def times(self, trips: float) -> Demand:
         return Demand(*(amount * trips for amount in self))
@@ -59,6 +61,7 @@ class Profile:
     turned_right_per_second: float = 10e9
     turned_matrix_per_second: float = 10e9
     serial_per_second: float = 100e9
+    updated_per_second: float = 10e9
 
     def seconds(self, demand: Demand) -> float:
         return (
@@ -71,11 +74,15 @@ class Profile:
             + demand.turned_right / self.turned_right_per_second
             + demand.turned_matrix / self.turned_matrix_per_second
             + demand.serial / self.serial_per_second
+            + demand.updated / self.updated_per_second
         )
 
+    def picoseconds(self, demand: Demand) -> int:
+        return math.ceil(self.seconds(demand) * _PICOSECONDS)
+
     def __call__(self, head: Head) -> int:
-        """The op's work, in picoseconds."""
-        return math.ceil(self.seconds(demand_of(head)) * _PICOSECONDS)
+        """The op's work."""
+        return self.picoseconds(demand_of(head))
 
 
 Reckoner = TypeVar("Reckoner", bound=Callable[[Head], Demand])
@@ -113,6 +120,26 @@ def touched_bytes(head: Head) -> int:
     return sum(type_.nominal_bytes for type_ in (*head.inputs, head.type))
 
 
+def _runs(type_: Type, labels: roles.Axes, other: roles.Axes, role: roles.Contraction) -> str:
+    """Its long axes: `b` for a run of batch axes, `f` for free ones, `s` for summed ones."""
+    long = [label for label, extent in zip(labels, type_.dims) if extent != 1]
+    kinds = ["s" if n not in role.result else "b" if n in other else "f" for n in long]
+    return "".join(kind for kind, _ in itertools.groupby(kinds))
+
+
+def demand_of_folding(transpose: Head, product: Head) -> Demand:
+    """A back end transposes a product by swapping its operands, which may then both lie badly."""
+    order = roles.role_of(transpose, roles.Transpose)
+    role = order and roles.role_of(product, roles.Contraction)
+    if not (order and role and role.result):
+        return Demand()
+    (left, right), last = product.inputs[:2], role.result[order.perm[-1]]
+    a, b = _runs(left, role.left, role.right, role), _runs(right, role.right, role.left, role)
+    swaps = last not in role.right and role.result[-1] not in role.left and "f" in a and "f" in b
+    is_turned = swaps and "s" in a and not a.endswith("f") and b.removeprefix("b") != "fs"
+    return Demand(turned_left=(left.nominal_size + right.nominal_size) * is_turned)
+
+
 def _of_contraction(head: Head, role: roles.Contraction) -> Demand:
     """A kernel takes batches of matrices. Operands that lie otherwise are copied first."""
     left, right = head.inputs[:2]
@@ -120,13 +147,7 @@ def _of_contraction(head: Head, role: roles.Contraction) -> Demand:
     stored = left.nominal_bytes + right.nominal_bytes + head.type.nominal_bytes
     flops = 2 * math.prod(map(nominal, extents.values()))
 
-    def runs(labels: roles.Axes, other: roles.Axes) -> str:
-        """Its long axes: `b` for a run of batch axes, `f` for free ones, `s` for summed ones."""
-        long = [label for label in labels if extents[label] != 1]
-        kinds = ["s" if n not in role.result else "b" if n in other else "f" for n in long]
-        return "".join(kind for kind, _ in itertools.groupby(kinds))
-
-    a, b = runs(role.left, role.right), runs(role.right, role.left)
+    a, b = _runs(left, role.left, role.right, role), _runs(right, role.right, role.left, role)
     if "s" not in a:
         return Demand(flops, 0, stored, 1)
     transposed = 0
@@ -162,6 +183,8 @@ def _by_role(head: Head) -> Demand:
     if transpose := roles.role_of(head, roles.Transpose):
         long = [axis for axis in transpose.perm if head.inputs[0].dims[axis] != 1]
         return Demand(lanes=size, transposed=size if long and long[-1] != max(long) else 0)
+    if roles.role_of(head, roles.Pad):
+        return Demand(0, size, head.inputs[0].nominal_bytes + written, 1)
     if any(roles.role_of(head, kind) for kind in _MOVES):
         return Demand(lanes=size)
     if head.op.lanes or roles.role_of(head, roles.Elementwise):

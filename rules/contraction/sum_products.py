@@ -9,12 +9,13 @@ from eqopt.egraph.terms.elementwise import operators_of
 from eqopt.egraph.terms.unfolding import unfolding
 from eqopt.rules import Node, OpClass, Program, normal_form
 from eqopt.rules.contraction.planner.plans import plans
+from eqopt.rules.contraction.planner.stretches import may_sum
 
 _RING = {"addf", "subf", "mulf", "addi", "subi", "muli"}
 _VIEWS = roles.Transpose, roles.Reshape, roles.Broadcast
 
 Contracting = OpClass("contraction", lambda op: roles.may_play(op, roles.Contraction))
-Summing = OpClass("sum", lambda op: roles.may_play(op, roles.Reduce))
+Summing = OpClass("sum", may_sum)
 Viewing = OpClass("view", lambda op: any(roles.may_play(op, kind) for kind in _VIEWS))
 Arithmetic = OpClass("arithmetic", lambda op: not _RING.isdisjoint(operators_of(op)))
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.lookups import Lookup
-from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.nodes import Head, Node, postorder
+from eqopt.egraph.terms.ops import LEAF
 from eqopt.egraph.terms.roles import Axes, role_of
-from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.types import I32, Type, Unfit, tensor_of
 from eqopt.egraph.terms.values import Undefined, Unsupported, Value
 
 _DEEPEST = 12  # views between a mask and its iota
@@ -32,6 +35,20 @@ class Mask(NamedTuple):
 
     axis: int
     other: int | Seen
+    negated: bool = False
+
+
+@lru_cache(maxsize=4096)
+def evenly(positions: range) -> Node:
+    """A stand-in for evenly spaced positions, which a plan spells as a slice or a padding."""
+    if max(abs(positions.start), abs(positions.stop)) >= 2**31:
+        raise Unfit("the positions would wrap")
+    attrs = {"static": True, "positions": positions}
+    return Node(Head.of(LEAF, (), attrs, tensor_of((len(positions),), I32)))
+
+
+def range_in(node: Node) -> range | None:
+    return node.attrs.get("positions") if node.op is LEAF else None
 
 
 def long_axes(type_: Type) -> Axes:
@@ -80,25 +97,30 @@ def _holds(type_: Type, count: int) -> bool:
     return type_.is_int and count <= 1 << type_.width - 1
 
 
-def _counted_axis(seen: Seen) -> int | None:
-    """The axis of the view along which each element is its own position."""
-    most = max(seen.node.type.dims, default=1)
+def _counter(seen: Seen) -> tuple[int, int] | None:
+    """The axis of the view along which the elements count up by one, and the first of them."""
+    most, first = max(seen.node.type.dims, default=1), 0
     for _ in range(_DEEPEST):
         node, axes = seen
-        if not (node.static and _holds(node.type, most)):
+        if not (node.static and _holds(node.type, most + abs(first))):
             return None
         if iota := role_of(node.head, roles.Iota):
-            return axes.get(iota.axis)
+            return (axes[iota.axis], first) if iota.axis in axes else None
         if node.literal:
-            counts = len(axes) == 1 and (node.literal.array.ravel() == np.arange(most)).all()
-            return next(iter(axes.values())) if counts else None
-        operator = operator_of(node)
-        if operator == "addi" and number_in(node.args[0]) == 0:
-            seen = seen_through_views(node.args[1], axes)
-        elif operator in _SAME_NUMBER or (operator == "addi" and number_in(node.args[1]) == 0):
-            seen = seen_through_views(node.args[0], axes)
-        else:
+            counts = len(axes) == 1 and np.array_equal(node.literal.array.ravel(), np.arange(most))
+            return (min(axes.values()), first) if counts else None
+        operator, place = operator_of(node), 0
+        if operator in ("addi", "subi"):
+            place = int(operator == "addi" and number_in(node.args[0]) is not None)
+            if (step := number_in(node.args[1 - place])) is None:
+                return None
+            first += int(step if operator == "addi" else -step)
+        elif operator not in _SAME_NUMBER:
             return None
+        elif node.args[0].type.width != node.type.width:
+            inner = _counter(seen_through_views(node.args[0], axes))
+            return (inner[0], first) if inner and not inner[1] else None  # it is never negative
+        seen = seen_through_views(node.args[place], axes)
     return None
 
 
@@ -109,17 +131,21 @@ def mask_of(condition: Node) -> Mask | None:
         pair = identity_in(node)
         return Mask(axes[pair[0]], axes[pair[1]]) if pair else None
     role = role_of(node.head, roles.Elementwise)
-    if not (role and role.operator == "cmpi" and role.predicate == "eq"):
+    if not (role and role.operator == "cmpi" and role.predicate in ("eq", "ne")):
         return None
-    sides = [seen_through_views(arg, axes) for arg in node.args[:2]]
-    for counter, other in (sides, sides[::-1]):
-        axis = _counted_axis(counter)
-        if axis is None or (axis in other.axes.values() and _counted_axis(other) is None):
-            continue
-        second, shape = _counted_axis(other), condition.type.dims
-        if second is None:
-            return Mask(axis, other) if other.node.type.is_tensor else None
-        return Mask(axis, second) if axis != second and shape[axis] == shape[second] else None
+    sides, shape = [seen_through_views(arg, axes) for arg in node.args[:2]], condition.type.dims
+    counters, negated = list(map(_counter, sides)), role.predicate == "ne"
+    if counters[0] and counters[1]:
+        (along, first), (axis, second) = sorted(filter(None, counters))
+        if axis == along:
+            return None
+        if (first, shape[along]) == (second, shape[axis]):
+            return Mask(axis, along, negated)
+        positions = evenly(range(first - second, first - second + shape[along]))
+        return Mask(axis, Seen(positions, {0: along}), negated)
+    for counter, other in zip(counters, sides[::-1]):
+        if counter and not counter[1] and counter[0] not in other.axes.values():
+            return Mask(counter[0], other, negated) if other.node.type.is_tensor else None
     return None
 
 
@@ -140,10 +166,21 @@ def _constant_values(nodes: list[Node]) -> list[Value]:
     steps = postorder(nodes)
     for node in steps:
         is_small = len(steps) <= _MOST_STEPS and node.type.nominal_size <= _MOST_POSITIONS
-        if not is_small or node.op.compute is None:
+        if not is_small or node.op.compute is None or node.op is LEAF:
             raise Unsupported("positions that are not worth computing")
         values[node] = node.op.compute(node.head, *[values[arg] for arg in node.args])
     return [values[node] for node in nodes]
+
+
+def counted_along(node: Node) -> int | None:
+    """The axis of a constant along which each element is its own position."""
+    if node.static and _holds(node.type, max(node.type.dims, default=1)):
+        with suppress(Unfit, Undefined):
+            [value], wanted = _constant_values([node]), np.indices(node.type.dims, sparse=True)
+            for axis in long_axes(node.type):
+                if (value.data == wanted[axis]).all() and not value.mask.any():
+                    return axis
+    return None
 
 
 def diagonal_read(node: Node, lookup: Lookup) -> dict[int, int]:

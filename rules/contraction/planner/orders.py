@@ -26,6 +26,8 @@ class Operand(NamedTuple):
     static: bool = False
     hot: int = 0
     """Of a one-hot, the label along which it has a single one."""
+    only_reads: bool = False
+    """It is a one-hot that can only be looked up."""
 
 
 class Network:
@@ -48,9 +50,12 @@ class Network:
         for mask, other in ((a, b), (b, a)):
             rows = mask.labels & ~mask.hot
             gathers = mask.hot & other.labels & ~kept
-            if gathers or (mask.hot and not mask.hot & other.labels and rows & ~kept == rows):
+            spreads = mask.hot and not (mask.hot & other.labels or rows & kept or mask.only_reads)
+            if (gathers or spreads) and not other.only_reads:
                 touched = size(every & ~mask.hot) + size(kept)
                 return self.profile.seconds(Demand(0, touched, 4 * touched, 1))
+        if a.only_reads or b.only_reads:
+            return math.inf
         if every == kept:
             demand = Demand(lanes=size(every))
         else:

@@ -11,10 +11,11 @@ from eqopt.egraph.terms.timing import Profile
 from eqopt.egraph.terms.types import Type
 from eqopt.rules.contraction.planner.meanings import Kind
 from eqopt.rules.contraction.planner.search import Search
-from eqopt.rules.contraction.planner.stretches import Stretch, Survey, may_sum
+from eqopt.rules.contraction.planner.stretches import OPTIONAL, Stretch, Survey, may_sum
 from eqopt.rules.contraction.planner.writing import Work
 
 _MOST_REMEMBERED = 4096
+_FOLLOWED = tuple(kind for kind in Kind if kind not in OPTIONAL)
 
 
 class _Outcome(NamedTuple):
@@ -57,7 +58,7 @@ def plans(
         return
     survey, work = Survey(program), program.work or Profile()
     absorbed: set[Node] = set()
-    for root in survey.roots((Kind.VIEW,) if exact else tuple(Kind)):
+    for root in survey.roots((Kind.VIEW,) if exact else _FOLLOWED):
         stretch = (
             survey.stretch(root, exact) if applies(root.type) and root not in absorbed else None
         )

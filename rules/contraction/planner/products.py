@@ -23,6 +23,11 @@ class Mode(IntEnum):
     """The source holds positions, and the last labels run over what those may be."""
     SELECTING = 3
     """A one-hot that selects, so that it must hide even a NaN at another position."""
+    SLICING = 4
+    """A one-hot that may only be looked up, since what a slice leaves out may be anything."""
+    GUARD = 5
+    """The source holds booleans, which select from the hidden factors."""
+    NEGATED_GUARD = 6
 
 
 class Factor(NamedTuple):
@@ -32,6 +37,8 @@ class Factor(NamedTuple):
     mode: Mode = Mode.PLAIN
     sealed: bool = False
     """It is a sum that multiplied another, which has been distributed."""
+    hidden: bool = False
+    """It stood under a select, which may be there to hide a NaN."""
 
 
 class Product(NamedTuple):
@@ -129,7 +136,10 @@ def substituted(term: Term, index: int, definition: Term) -> Term:
     def shifted(labels: Labels) -> Labels:
         return tuple([label + shift for label in labels])
 
-    new = [Factor(f.source, shifted(f.labels), f.mode, opened.sealed) for f in inner.factors]
+    new = [
+        Factor(f.source, shifted(f.labels), f.mode, opened.sealed, opened.hidden or f.hidden)
+        for f in inner.factors
+    ]
     if opened.mode is Mode.INVERSE:
         is_dense = len(set(inner.result)) == len(inner.result) == len(inner.extents)
         if not (is_dense and scale) or any(factor.mode > Mode.INVERSE for factor in new):
@@ -149,6 +159,8 @@ def common_factors(terms: Sum) -> list[dict[int, int]]:
     """For each factor that several terms have, its place in each of them."""
     places: dict[Product, dict[int, int]] = {}
     for number, (product, _) in enumerate(terms):
+        if any(factor.hidden for factor in product.factors):
+            continue
         for index, factor in enumerate(product.factors):
             alone = canonical([factor], product.result, product.extents)
             places.setdefault(alone, {}).setdefault(number, index)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,11 +12,19 @@ from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.types import Unfit
 from eqopt.rules.contraction.planner import products
-from eqopt.rules.contraction.planner.masks import long_axes
+from eqopt.rules.contraction.planner.masks import evenly
 from eqopt.rules.contraction.planner.meanings import Kind
-from eqopt.rules.contraction.planner.products import Factor, Mode, Product, Sum, Term, summed_up
+from eqopt.rules.contraction.planner.products import (
+    Factor,
+    Labels,
+    Mode,
+    Product,
+    Sum,
+    Term,
+    summed_up,
+)
 from eqopt.rules.contraction.planner.steps import Steps
-from eqopt.rules.contraction.planner.stretches import ADDING, FREE, Stretch
+from eqopt.rules.contraction.planner.stretches import ADDING, FREE, OPTIONAL, Stretch
 from eqopt.rules.contraction.planner.writing import Work, Writer
 
 _MOST_FACTORS = 48
@@ -36,12 +45,17 @@ class Plan(NamedTuple):
     """Whether a product of sums has been multiplied out."""
 
 
+def _renamed(labels: Labels, old: int, new: Labels) -> Labels:
+    return tuple([name for label in labels for name in (new if label == old else (label,))])
+
+
 class Search:
     def __init__(self, stretch: Stretch, work: Work, exact: bool, squares: bool) -> None:
         self.stretch, self.exact, self.squares = stretch, exact, squares
         self.root, self.sources = stretch.nodes[0], list(stretch.nodes)
         self.given = [n for number, n in enumerate(stretch.nodes) if number not in stretch.meanings]
         self.writer = Writer(stretch.like, self.root.type.element, work, stretch.nodes)
+        self.writer.reuse([stretch.nodes[number] for number in stretch.meanings])
         self.steps = Steps(self.writer, self.sources, exact)
         self.absorbed: set[int] = set()
         """The ops that every plan takes apart, so that they need no plans of their own."""
@@ -75,7 +89,7 @@ class Search:
                 if kind is Kind.SUM and is_own:  # adding up is no distribution
                     is_own = len(term[0].factors) == 1 and not term[0].summed
                     is_own = is_own and len(factor.labels) == len(term[0].result)
-                wanted = kind in FREE or (is_own and kind is not Kind.PARTS) or number == also
+                wanted = kind in FREE or (is_own and kind not in OPTIONAL) or number == also
                 if kind and wanted and len(term[0].factors) < _MOST_FACTORS:
                     with suppress(Unfit):
                         parts = self._substituted(term, index, kind)
@@ -117,24 +131,23 @@ class Search:
         return product._replace(factors=(*others[:index], factor, *others[index:])), term[1]
 
     def _by_parts(self, term: Term, index: int) -> Iterator[Term]:
-        """A sum over the axis of a concatenation is a sum over each part."""
+        """A product with a concatenation is the sum of those with its parts, each in its place."""
         number = term[0].factors[index].source
         meaning, type_ = self.stretch.meanings[number], self.sources[number].type
         [(itself, _)], stand_in = meaning.terms, len(self.sources)
         itself = itself._replace(factors=(itself.factors[0]._replace(source=stand_in),))
         product, coefficient = products.substituted(term, index, (itself, 1))
         *others, joined = product.factors  # the stand-in has the highest number
-        before, place = product.size(()), 0
-        for axis in long_axes(type_):
-            before *= type_.dims[axis] if axis < meaning.axis else 1
+        before, place = math.prod(type_.dims[: meaning.axis]), 0
         while product.size(joined.labels[:place]) < before:
             place += 1
-        label = joined.labels[place] if place < len(joined.labels) else None
-        if label not in product.summed or product.extents[label] != type_.dims[meaning.axis]:
-            raise Unfit("the axis of the concatenation is not summed as one")
-        assert label is not None
+        if place == len(joined.labels):
+            raise Unfit("the concatenation has one part")
+        label, own = joined.labels[place], len(product.extents)
+        if product.extents[label] != type_.dims[meaning.axis]:
+            raise Unfit("the axis of the concatenation is split")
         cut = [factor for factor in others if label in factor.labels]
-        if joined.labels.count(label) > 1 or any(f.mode >= Mode.ONE_HOT for f in cut):
+        if any(f.labels.count(label) > 1 or f.mode >= Mode.ONE_HOT for f in (joined, *cut)):
             raise Unfit("the factor cannot be sliced")
         for source, start, extent in meaning.parts:
             factors = [joined._replace(source=self.stretch.operands[number][source])]
@@ -143,10 +156,12 @@ class Search:
                     x = self.writer.sliced(self.steps.tensor(factor, product), label, start, extent)
                     factor = factor._replace(source=self._numbered(x.node))
                 factors.append(factor)
-            extents = [extent if n == label else own for n, own in enumerate(product.extents)]
-            factors = [
-                f._replace(labels=tuple([n for n in f.labels if extents[n] > 1])) for f in factors
-            ]
+            part = (own,) if extent > 1 else ()
+            factors = [f._replace(labels=_renamed(f.labels, label, part)) for f in factors]
+            if label in product.result:
+                positions = self._numbered(evenly(range(start, start + extent)))
+                factors.append(Factor(positions, (*part, label), Mode.ONE_HOT))
+            extents = (*product.extents, extent)
             yield products.canonical(factors, product.result, extents), coefficient
 
     def _numbered(self, node: Node) -> int:

@@ -80,15 +80,17 @@ class Steps:
     def _product(self, product: Product, coefficient: float) -> Tensor:
         if not product.factors:
             return Tensor(self.writer.splat(self._type(()), coefficient), (), ())
-        users = Counter([label for factor in product.factors for label in set(factor.labels)])
+        tensors = self._guarded(product)
+        users = Counter([label for x in tensors for label in set(x.labels)])
         result = tuple([label for label in product.result if label in users])
         needed = {*result, *[label for label, count in users.items() if count > 1]}
-        tensors = [self._prepared(self.tensor(f, product), needed) for f in product.factors]
+        tensors = [self._prepared(x, needed) for x in tensors]
         operands = [
             Operand(
                 _bits(x.labels),
                 x.node.static,
                 _bits(one_hots.hot_labels(x)) if x.mode >= Mode.ONE_HOT else 0,
+                x.mode is Mode.SLICING,
             )
             for x in tensors
         ]
@@ -117,6 +119,26 @@ class Steps:
             return self.writer.cheapest(found, tensors)[:_LAYOUTS]
 
         return built(tree)[0]
+
+    def _guarded(self, product: Product) -> list[Tensor]:
+        """The factors, with each guard applied to all the hidden ones that vary with it."""
+        tensors = [(self.tensor(f, product), f.hidden) for f in product.factors]
+        guards = [x for x, _ in tensors if x.mode >= Mode.GUARD]
+        tensors = [(x, is_hidden) for x, is_hidden in tensors if x.mode < Mode.GUARD]
+        for guard in map(self.writer.without_repeats, guards):
+            labels, is_applied = set(guard.labels), False
+            for place, (x, is_hidden) in enumerate(tensors):
+                if is_hidden and not (labels and labels.isdisjoint(x.labels)):
+                    if not labels <= set(x.labels):
+                        raise Unfit("a product with zero would not hide a NaN")
+                    x = self.writer.without_repeats(self._plain(x))
+                    tensors[place], is_applied = (self.writer.zeroed(x, guard), True), True
+            if not is_applied:
+                tensors.append((self.writer.zeroed(self._ones(guard), guard), False))
+        return [x for x, _ in tensors]
+
+    def _ones(self, like: Tensor) -> Tensor:
+        return Tensor(self.writer.splat(self._type(like.extents), 1), like.labels, like.extents)
 
     def _values(
         self, tree: Tree, tensors: Sequence[Tensor], needed: set[int]
@@ -154,15 +176,18 @@ class Steps:
         kept = tuple([label for label in x.labels if label in needed])
         if kept == x.labels:
             return x
+        if x.mode >= Mode.ONE_HOT and kept == one_hots.hot_labels(x) and self.may_reduce:
+            with suppress(Unfit):
+                one = self._ones(Tensor(x.node, (), ()))
+                return one_hots.segmented(self.writer, x, one, kept)
         x = self._plain(x)
         if self.may_reduce:
             ways = [self.writer.summed(x, kept)]
             if not kept and len(x.labels) > 1:  # columns are summed side by side
                 ways.append(self.writer.summed(self.writer.summed(x, x.labels[-1:]), ()))
             return self.writer.cheapest(ways, [x])[0]
-        ones = labelled(x.node, [label for label in x.labels if label not in kept], x.axes)
-        ones = ones._replace(node=self.writer.splat(self._type(ones.extents), 1))
-        return self._contracted(x, ones, kept)
+        summed = labelled(x.node, [label for label in x.labels if label not in kept], x.axes)
+        return self._contracted(x, self._ones(summed), kept)
 
     def _pair(self, a: Tensor, b: Tensor, kept: frozenset[int]) -> list[Tensor]:
         """Their product, in each way that the dialect can spell."""

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 from eqopt.egraph.language.laws import Program
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.lookups import Lookup
+from eqopt.egraph.terms.linear_roles import Biased, BlockSum
+from eqopt.egraph.terms.lookups import Lookup, ScatterSum
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import Op
+from eqopt.rules.contraction.planner.masks import number_in, range_in
 from eqopt.rules.contraction.planner.meanings import Kind, Meaning, meaning_of
 from eqopt.rules.contraction.planner.products import Mode
 
@@ -20,10 +22,23 @@ _LOOKED_AT = 8  # ops, in judging what lies behind or ahead of a shared sum
 FREE = (Kind.VIEW, Kind.MASK)
 ADDING = (Kind.SUM, Kind.PARTS)
 SUMMING = (Kind.CONTRACTION, Kind.REDUCTION)
+OPTIONAL = (Kind.PARTS, Kind.SLICE, Kind.GUARDED, Kind.SPREAD)
+"""The search tries plans with these taken apart, and plans without."""
+
+_SUMS = (roles.Contraction, roles.Reduce, Biased, BlockSum, ScatterSum)
 
 
 def may_sum(op: Op) -> bool:
-    return roles.may_play(op, roles.Contraction) or roles.may_play(op, roles.Reduce)
+    return any(roles.may_play(op, kind) for kind in _SUMS)
+
+
+def contracts(head: Head) -> bool:
+    return bool(roles.role_of(head, roles.Contraction) or roles.role_of(head, Biased))
+
+
+def _precision(head: Head) -> str:
+    """DEFAULT, HIGH and HIGHEST happen to be in alphabetical order."""
+    return max(head.attrs.get("precision") or [""])
 
 
 @dataclass
@@ -31,7 +46,7 @@ class Stretch:
     """Its tensors are numbered from the root, which is 0."""
 
     like: Head
-    """The op whose dialect and precision a plan takes."""
+    """The op whose dialect and precision a plan takes, which is the highest inside."""
     nodes: list[Node]
     meanings: dict[int, Meaning] = field(default_factory=dict)
     """Of the ops inside, with their `sources` in `operands`. The other tensors are given."""
@@ -52,7 +67,7 @@ class Stretch:
             for node in [self.nodes[number]]
             for args in [tuple([numbers[arg] for arg in node.args])]
         ]
-        tensors = [(node.type, node.static) for node in self.nodes]
+        tensors = [(node.type, node.static, number_in(node), range_in(node)) for node in self.nodes]
         flags = map(frozenset, (self.meanings, self.shared, self.wanted, self.pinned))
         return self.like, tuple(tensors), tuple(inside), *flags
 
@@ -83,7 +98,7 @@ class Survey:
         for node in self.program.nodes:
             if node.static:
                 continue
-            sums = may_sum(node.op) and self.kind(node) in (*SUMMING, Kind.SUM)
+            sums = may_sum(node.op) and self.kind(node) in (*SUMMING, Kind.SUM, Kind.SPREAD)
             follows = any(
                 arg in found and (self.program.uses[arg] == 1 or roles.may_play(node.op, Lookup))
                 for arg in node.args
@@ -99,10 +114,10 @@ class Survey:
             meaning = self.meaning(node)
             if meaning is None or len(queue) > 4 * _LOOKED_AT:
                 continue
-            if meaning.kind is Kind.MASK and len(set(meaning.terms[0][0].result)) < node.type.rank:
+            if meaning.kind is Kind.MASK and number_in(node) is None:
                 return True
-            multiplies = meaning.kind in (Kind.CONTRACTION, Kind.PRODUCT) and not node.static
-            if multiplies and 2 * sum(map(self._stored, meaning.sources)) < node.type.size:
+            combines = meaning.kind not in (*FREE, Kind.REDUCTION) and not node.static
+            if combines and 2 * sum(map(self._stored, meaning.sources)) < node.type.size:
                 return True
             if meaning.kind not in SUMMING:
                 queue += meaning.sources
@@ -136,6 +151,16 @@ class Survey:
         is_own = len(set(self.users[node])) == 1 and self._ends_in(node, tuple(Kind))
         return is_own or self._ends_in(node, SUMMING) or self._expands(node)
 
+    def _is_made_of_products(self, node: Node) -> bool:
+        for _ in range(_LOOKED_AT):
+            meaning = self.meaning(node)
+            if not (meaning and meaning.sources):
+                break
+            if contracts(node.head) or self._expands(node):
+                return True
+            node = meaning.sources[0]
+        return False
+
     def stretch(self, root: Node, exact: bool = False) -> Stretch | None:
         """With `exact`, one contraction and the views around it."""
         numbers, like, reduction = {root: 0}, None, None
@@ -145,19 +170,21 @@ class Survey:
             meaning = self.meaning(node)
             if meaning is None or len(stretch.meanings) == _MOST_OPS:
                 continue
-            kind = meaning.kind
-            contracts = roles.role_of(node.head, roles.Contraction)
+            kind, is_product = meaning.kind, contracts(node.head)
             if exact and not (kind is Kind.VIEW or (kind is Kind.CONTRACTION and like is None)):
                 continue
             if divides and kind not in (*FREE, Kind.PRODUCT):
                 continue
             if kind in ADDING and node is not root and not self._is_worth_opening(node):
                 continue
-            if node.static and kind in SUMMING:
+            if kind in (Kind.SLICE, Kind.GUARDED) and not self._is_made_of_products(
+                meaning.sources[0]
+            ):
                 continue
-            if contracts and like and node.attrs.get("precision") != like.attrs.get("precision"):
+            if node.static and kind in (*SUMMING, Kind.GUARDED):
                 continue
-            like = like or (node.head if contracts else None)
+            if is_product and (like is None or _precision(node.head) > _precision(like)):
+                like = node.head
             reduction = reduction or (node.head if kind is Kind.REDUCTION else None)
             for operand in (*meaning.sources, *node.args):
                 if numbers.setdefault(operand, len(numbers)) == len(stretch.nodes):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
+from eqopt.egraph.terms.elementwise import conversion
 from eqopt.egraph.terms.nodes import Head, Node, postorder
-from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.egraph.terms.timing import Profile, demand_of_folding
+from eqopt.egraph.terms.types import I1, Type, Unfit
 from eqopt.egraph.terms.values import Literal
 from eqopt.rules.contraction.planner.products import Labels, Mode
 
@@ -38,14 +41,18 @@ def labelled(node: Node, labels: Iterable[int], axes: dict[int, int]) -> Tensor:
 
 
 class Writer:
-    """Builds each node once, and reuses the `known` ones."""
+    """Builds each node once, from the `known` ones."""
 
     def __init__(self, like: Head, element: Type, work: Work, known: Iterable[Node]) -> None:
         self.like, self.element, self.work = like, element, work
+        self._work = cache(work)
         self.known = dict.fromkeys(known)
-        self._nodes = {(node.head, node.args): node for node in self.known if node.args}
+        self._nodes: dict[tuple[Head, tuple[Node, ...]], Node] = {}
         self._spelled: dict[tuple[roles.Role, tuple[Node, ...]], Node] = {}
-        self._costs: dict[Head, int] = {}
+        self._costs: dict[Node, int] = {}
+
+    def reuse(self, nodes: Iterable[Node]) -> None:
+        self._nodes.update({(node.head, node.args): node for node in nodes if node.args})
 
     def spell(self, role: roles.Role, *operands: Node) -> Node:
         node = self._spelled.get((role, operands))
@@ -63,10 +70,12 @@ class Writer:
         return self._nodes.setdefault((node.head, node.args), node)
 
     def cost(self, node: Node) -> int:
-        head = node.head
-        if head not in self._costs:
-            self._costs[head] = 0 if head.static or not head.inputs else self.work(head)
-        return self._costs[head]
+        if node not in self._costs:
+            cost = 0 if node.static or not node.args else self._work(node.head)
+            if cost and isinstance(self.work, Profile):
+                cost += self.work.picoseconds(demand_of_folding(node.head, node.args[0].head))
+            self._costs[node] = cost
+        return self._costs[node]
 
     def price(self, nodes: Iterable[Node], given: Iterable[Node]) -> tuple[int, int]:
         """The work, and then the number of ops, that make `nodes` from those `given`."""
@@ -137,6 +146,17 @@ class Writer:
             return x
         scale = self.splat(x.node.type, coefficient)
         return x._replace(node=self.lanewise("mul", x.node, scale))
+
+    def as_numbers(self, booleans: Node) -> Node:
+        widening = conversion(I1, self.element)
+        assert widening is not None
+        return self.spell(widening, booleans)
+
+    def zeroed(self, x: Tensor, keep: Tensor) -> Tensor:
+        """Zero wherever `keep` is false; or true, if that is a negated guard."""
+        node, condition = self.shaped(x), self.shaped(self.arranged(keep, x.labels, x.axes))
+        choices = [node, self.splat(node.type, 0)][:: -1 if keep.mode is Mode.NEGATED_GUARD else 1]
+        return x._replace(node=self.spell(roles.Elementwise("select"), condition, *choices))
 
     def sliced(self, x: Tensor, label: int, start: int, extent: int) -> Tensor:
         starts = tuple([start if own == label else 0 for own in x.labels])

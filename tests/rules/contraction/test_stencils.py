@@ -1,0 +1,53 @@
+"""Paddings and wide updates become masks, with the same values."""
+
+import pytest
+from support import fires, function, op_names, optimised
+
+GRID = "tensor<512x{0}>"
+
+
+def differences(element="f32", op="subtract", interior=0, size=511):
+    grid, part = GRID.format(element), f"tensor<{size}x{element}>"
+    one = "1.0" if element == "f32" else "1"
+    high = 512 - size - interior * (size - 1)
+    pad = f"stablehlo.pad %d, %c, low = [{{}}], high = [{{}}], interior = [{interior}] : ({part}, tensor<{element}>) -> {grid}"
+    body = f"""%c = stablehlo.constant dense<{one}> : tensor<{element}>
+    %a = stablehlo.slice %u [1:{size + 1}] : ({grid}) -> {part}
+    %b = stablehlo.slice %u [0:{size}] : ({grid}) -> {part}
+    %d = stablehlo.{op} %a, %b : {part}
+    %p = {pad.format(0, high)}
+    %q = {pad.format(high, 0)}
+    %r = stablehlo.multiply %p, %q : {grid}"""
+    return function(f"%u: {grid}", body, grid)
+
+
+def update(size, start="%c"):
+    grid, part = "tensor<65536xf32>", f"tensor<{size}xf32>"
+    body = f"""%c = stablehlo.constant dense<3> : tensor<i32>
+    %r = stablehlo.dynamic_update_slice %u, %v, {start} : ({grid}, {part}, tensor<i32>) -> {grid}"""
+    return function(f"%u: {grid}, %v: {part}, %i: tensor<i32>", body, grid)
+
+
+@pytest.mark.parametrize("op", ["subtract", "divide"])
+def test_paddings_of_one_tensor_become_one(op):
+    result = optimised(differences(op=op), cost="iree", check=True)
+    assert "paddings_as_stencil" in result.rules_fired and result.check == "refines"
+    assert op_names(result.ir).count("stablehlo.pad") == 1
+
+
+@pytest.mark.parametrize(
+    "case", [{"element": "i32", "op": "divide"}, {"interior": 1, "size": 256}, {"size": 100}]
+)
+def test_integers_gaps_and_wide_margins_keep_their_paddings(case):
+    assert not fires("paddings_as_stencil", differences(**case))
+
+
+def test_a_wide_update_is_a_select_where_the_back_end_prefers_it():
+    result = optimised(update(65530), cost="xla", check=True)
+    assert result.check == "refines" and op_names(result.ir)[-1] == "stablehlo.select"
+    assert op_names(optimised(update(65530), cost="iree").ir) == ["stablehlo.dynamic_update_slice"]
+
+
+@pytest.mark.parametrize("text", [update(100), update(65530, "%i")])
+def test_a_narrow_update_or_one_at_an_unknown_place_stays(text):
+    assert not fires("wide_update_as_select", text)
