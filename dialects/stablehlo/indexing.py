@@ -470,7 +470,8 @@ def _gather_demand(head: Head) -> Demand:
 def _update_demand(head: Head) -> Demand:
     """The operand is copied unless it dies here, which a head does not tell: half is charged."""
     update = head.inputs[len(head["body"].results) + 1 if head.op is scatter else 1]
-    passes = 4 if head.op is scatter else 1
-    return Demand(
-        0, passes * update.nominal_size, update.nominal_bytes + head.type.nominal_bytes, 1
-    )
+    size, stored = update.nominal_size, update.nominal_bytes + head.type.nominal_bytes
+    if head.op is not scatter:
+        return Demand(0, 0, stored, 1, updated=size)
+    is_one_slice = size == math.prod(picked(update.dims, head["axes"].within))
+    return Demand(0, 4 * size, stored, 1, updated=size * is_one_slice)
