@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from eqopt.check.program import Step
-from eqopt.dialects.affine.maps import AffineMap, Sum
+from eqopt.dialects.affine.maps import AffineMap
+from eqopt.dialects.linalg.evaluation import applied, within
 from eqopt.egraph.terms.values import Undefined, Value
+
+__all__ = ["applied", "map_of", "mixed", "window", "within"]
 
 _DYNAMIC = -(2**63)
 
@@ -22,34 +23,6 @@ def _parsed(text: str) -> AffineMap:
 
 def map_of(attribute: Any) -> AffineMap:
     return _parsed(str(attribute))
-
-
-def applied(expression: Sum, variables: Mapping[str, Any]) -> Any:
-    """An affine expression on integers or arrays of them."""
-    total = expression.constant
-    for atom, factor in expression.terms:
-        if isinstance(atom, str):
-            value = variables[atom]
-        else:
-            left, right = applied(atom.left, variables), applied(atom.right, variables)
-            if atom.operator == "*":
-                value = left * right
-            elif np.any(right <= 0):
-                raise Undefined("an affine division by a number that is not positive")
-            elif atom.operator == "mod":
-                value = left % right
-            else:
-                value = left // right if atom.operator == "floordiv" else -(-left // right)
-        total = total + value * factor
-    return total
-
-
-def within(position: Sequence[Any], shape: Sequence[int]) -> tuple[Any, ...]:
-    """A numpy index, from integers or arrays of them that must all be in bounds."""
-    for index, extent in zip(position, shape, strict=True):
-        if np.any(index < 0) or np.any(index >= extent):
-            raise Undefined(f"an access outside the shape {list(shape)}")
-    return tuple(position)
 
 
 def mixed(step: Step, attribute: str, dynamic: Iterator[Value]) -> list[int]:
