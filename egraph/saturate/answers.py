@@ -15,7 +15,7 @@ from eqopt.egraph.language.binding import commutes, is_number
 from eqopt.egraph.language.laws import Direction, Records, Rule
 from eqopt.egraph.language.patterns import CONSTANT, Each, OpClass, Pattern, pieces
 from eqopt.egraph.language.role_patterns import Operators, idiom
-from eqopt.egraph.saturate.queries import Link, Members, Numbers, Query, Table, queries_of
+from eqopt.egraph.saturate.queries import Arities, Link, Members, Numbers, Query, Table, queries_of
 from eqopt.egraph.terms.nodes import Head, Node, leaf, postorder
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.uses import use_of
@@ -50,7 +50,7 @@ class Oracle:
         self.records = records
         # Working out a rule's directions takes long, so a built-in one waits for its ops.
         self._directions = {rule: None if rule.builtin else _with_ops(rule) for rule in rules}
-        self._operators: dict[Op, set[str]] = defaultdict(set)
+        self._operators: dict[Table, set[str]] = defaultdict(set)
         self._arities: dict[Op, list[int]] = {}
         self._answers: dict[Query, dict[tuple[Head, ...], list[Answer]]] = {}
         self.queries: dict[Query, list[Direction]] = {}
@@ -74,9 +74,10 @@ class Oracle:
     def meet(self, tables: Iterable[Table], heads: Iterable[Head]) -> None:
         """Extend `queries` to the patterns that these ops, operand counts and uses allow."""
         changed = {}
-        for use in filter(None, map(use_of, heads)):
-            if use.operator not in self._operators[use.op]:
-                self._operators[use.op].add(use.operator)
+        for head in heads:
+            use, known = use_of(head), self._operators[head.op, len(head.inputs)]
+            if use and use.operator not in known:
+                known.add(use.operator)
                 changed[use.op] = None
         for op, arity in tables:
             if arity not in self._arities.setdefault(op, []):
@@ -84,8 +85,13 @@ class Oracle:
                 changed[op] = None
 
         @cache
-        def members(ops: OpClass) -> list[Op]:
-            return [op for op in self._arities if ops.may_match(op, self._operators[op])]
+        def members(ops: OpClass) -> Arities:
+            fitting = {
+                op: [n for n in arities if ops.may_match(op, self._operators[op, n])]
+                for op, arities in self._arities.items()
+                if op in ops
+            }
+            return {op: arities for op, arities in fitting.items() if arities}
 
         dialects = {None, *(op.name.partition(".")[0] for op in self._arities)}
         due = []

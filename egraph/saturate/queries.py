@@ -7,6 +7,7 @@ reading is a `Query`. Rules whose patterns read the same share one egglog query.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from eqopt.egraph.language.binding import may_swap, run_lengths
@@ -59,7 +60,8 @@ class _Tree(NamedTuple):
 
 _Choices = dict[str, Any]  # the op that each class stands for, and the length of each run
 Arities = Mapping[Op, Sequence[int]]
-Members = Callable[[OpClass], Sequence[Op]]
+Members = Callable[[OpClass], Arities]
+"""The ops of a class that are at hand, each with the operand counts at which it is a member."""
 
 
 def queries_of(
@@ -70,12 +72,17 @@ def queries_of(
     A guard that speaks of the classes' ops alone rules readings out here, before any search.
     """
     early = [guard for guard in guards if isinstance(guard, Call) and _reads_only_ops(guard)]
-    for trees, choices in _Reader(arities, members).operands(sources, len(sources), {}, {}):
+
+    @cache
+    def may_hold(choices: tuple[tuple[str, Any], ...]) -> bool:
         try:
-            if all(_decide(guard, choices) for guard in early):
-                yield _flatten(trees), frozenset(_numbers(trees))
+            return all(_decide(guard, dict(choices)) for guard in early)
         except Unfit:
-            continue
+            return False
+
+    for trees, choices in _Reader(arities, members).operands(sources, len(sources), {}, {}):
+        if not early or may_hold(tuple(choices.items())):
+            yield _flatten(trees), frozenset(_numbers(trees))
 
 
 def _reads_only_ops(item: Any) -> bool:
@@ -122,14 +129,15 @@ class _Reader:
     def op(
         self, pattern: Pattern, op: Op, choices: _Choices, renamed: Mapping[str, str]
     ) -> Iterator[tuple[_Tree, _Choices]]:
-        for arity in self.arities.get(op, ()):
-            is_class = isinstance(pattern.op, OpClass)
-            carried = pattern.op.spare(pattern, op, arity) if is_class else ()
+        ops = pattern.op if isinstance(pattern.op, OpClass) else None
+        commutes = ops.may_commute(op) if ops else op.commutes is not never
+        swaps = commutes and may_swap(pattern) and not renamed
+        for arity in (self.members(ops) if ops else self.arities).get(op, ()):
+            carried = ops.spare(pattern, op, arity) if ops else ()
             count = arity - len(carried)
             for found, chosen in self.operands(pattern.operands, count, choices, renamed):
                 yield _Tree(op, found + carried), chosen
-                commutes = pattern.op.may_commute(op) if is_class else op.commutes is not never
-                if commutes and may_swap(pattern) and not renamed:
+                if swaps:
                     yield _Tree(op, (found[1], found[0], *found[2:], *carried)), chosen
 
     def operands(
