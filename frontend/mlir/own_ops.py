@@ -139,9 +139,9 @@ class OwnOps:
 
 
 def left_alone(record: OwnOp, cause: str) -> Unfit:
-    """Say why a use of a declared op is no term. One that `--pure` names in passing is spared."""
-    if record.place:
-        listener.get()(f"{record.place}: warning: a {record} is left as it is: {cause}")
+    """Say why a use of an op that the user has named is no term."""
+    place = f"{record.place}: " if record.place else ""
+    listener.get()(f"{place}warning: {record} is left as it is: {cause}")
     return Unfit(cause)
 
 

@@ -377,6 +377,7 @@ REFUSED = {
     "only erasing": (pattern(f"%root = {operation('a.f')}", "erase %root"), "it replaces 0 ops"),
     "a second root": (pattern(f"%root = {operation('a.f')} %other = {operation('a.g')}", "replace %root with %other"), "does not feed the root"),
     "a mistyped attribute": (pattern("%a = attribute %root = " + operation("arith.negf", "%x", '{"fastmat" = %a}')), "no attribute 'fastmat' of arith.negf"),
+    "an op on the side": (pattern(f"%root = {operation('a.f')}", f"%log = {operation('a.log')} replace %root with (%x : !pdl.value)"), "would be lost"),
     "no pattern": ("func.func private @f()", "holds no pdl.pattern"),
     "bad syntax": ("pdl.pattern {", r"p.pdl:1:\d+: error"),
 }  # fmt: skip

@@ -109,6 +109,10 @@ class Translation:
             elif step.name == "pdl.apply_native_constraint":
                 self._call(step)
         left, right = self._replacement(left)
+        for step in _body(self._rewrite) if "name" not in self._rewrite.attributes else ():
+            is_made = step.name in ("pdl.operation", "pdl.apply_native_rewrite")
+            if is_made and not any(result in self._known for result in step.results):
+                raise self._refusal(step, "this does not feed the replacement, so it would be lost")
         return (equal if self._is_equal else improve)(left, right, *self._guards)
 
     def _refusal(self, op: Any, cause: str) -> EqoptError:
