@@ -14,7 +14,7 @@ _VERSION_SYMPTOM = re.compile(
     r"|op expected \d+|op requires (a single|zero|one|\d+)|op attribute '|op (operand|result) #\d"
     r"|unknown (attribute|type)|error: expected (?!operation name)|cannot upgrade|cannot be"
 )
-_MISSING_SYMBOL = re.compile(r"does not reference a valid|reference to undefined function")
+_MISSING_SYMBOL = re.compile(r"does not reference a (valid|symbol)|undefined (function|global)")
 _TYPOGRAPHY = {"QUOTATION": '"', "ARROW": "->", "DASH": "-", "MINUS": "-", "MULTIPLICATION": "x"}
 _OP_NAME = re.compile(r'(?<![\w.#!@%$])([a-z_]\w*\.[a-z_][\w.]*)(?![\w.]*"?\s*=)')
 _SIGN_OF_MLIR = re.compile(r'%[\w$.]+\s*[=:]|@[\w"]|\bmodule\b|\w\.\w+"\(|[#!]\w+ = |//')
@@ -40,8 +40,8 @@ def advise(message: str, text: str) -> str:
         advice = "the file has several parts or dumps; --split-input-file takes them one by one"
     elif _MISSING_SYMBOL.search(first):
         advice = (
-            "if this is a dump of one function, the symbol is in the rest of its module: use "
-            "--split-input-file, or dump with --mlir-print-ir-module-scope"
+            "if this is a dump of one function, the symbol is in the rest of its module: dump with "
+            "--mlir-print-ir-module-scope; --split-input-file declares most such symbols"
         )
     elif re.search(r"Dialect `\w+' not found|unregistered dialect", first):
         advice = (

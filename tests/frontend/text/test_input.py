@@ -193,6 +193,31 @@ def test_a_dump_of_one_function_gets_what_it_refers_to(generic):
     assert sorted(map(str, parse(chunk.text, "a").body)) == sorted(map(str, module.body))
 
 
+@pytest.mark.parametrize("generic", [False, True])
+def test_so_does_a_dump_of_any_dialects_function(generic):
+    module = parse(
+        """llvm.func @l(i32) -> i32
+        llvm.mlir.global @g(1 : i32) : i32
+        util.global private @w = 1 : i32
+        func.func private @f(f32) -> f32
+        llvm.func @a(%x: i32) {
+          %0 = llvm.call @l(%x) : (i32) -> i32
+          %1 = llvm.mlir.addressof @g : !llvm.ptr
+          llvm.return
+        }
+        util.func @b() {
+          %0 = util.global.load immutable @w : i32
+          %1 = func.constant @f : (f32) -> f32
+          util.return
+        }""",
+        "a",
+    )
+    for function in list(module.body)[-2:]:
+        dump = function.get_asm(print_generic_op_form=generic, use_local_scope=True)
+        _, chunk = split(f"// -----// IR Dump After CSE (cse) //----- //\n{dump}")
+        assert len(parse(chunk.text, "a").body.operations) == 3
+
+
 def test_unreadable_and_oversized_files(tmp_path):
     with pytest.raises(EqoptError, match="No such file"):
         read_source(tmp_path / "missing")
