@@ -148,6 +148,21 @@ def warm(_: Path) -> list[Point]:
     return []
 
 
+def studies(scratch: Path) -> list[Point]:
+    """The documented commands that take too long for the tests, on the whole rule library."""
+    _head("eqopt ...", "s", "MB")
+    for words, more in (
+        ("rules interactions", ["--html", scratch / "page.html", "--graphml", scratch / "graph"]),
+        ("rules interactions", [ROOT / "examples"]),
+        ("rules ablate", [ROOT / "examples"]),
+    ):
+        usage = measure([*EQOPT, *words.split(), *more], timeout=3600)
+        assert usage, f"eqopt {words} failed"
+        files = " examples" * (len(more) == 1)
+        _row(words + files, f"{usage.seconds:.0f}", f"{usage.megabytes:.0f}")
+    return []
+
+
 def founding(scratch: Path) -> list[Point]:
     (scratch / "founding").mkdir()
     for name in ("cast-through-table", "shape-cast", "splat-select", "splat-shape"):
@@ -230,7 +245,7 @@ def plot(points: Sequence[Point], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-SUITES = {run.__name__: run for run in (generated, growth, warm, founding, batch, weights)}
+SUITES = {run.__name__: run for run in (generated, growth, warm, founding, batch, weights, studies)}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,7 +9,8 @@ is exact while tables stay under `_BEAM`, apart from the shortlist within a cycl
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from eqopt.egraph.extract.cost import TIER, Cost
@@ -31,11 +32,18 @@ def extract(slots: Slots, solvers: Iterable[Solver] = ()) -> Choice:
     best = slots.needed(slots.own)
     if all(options == [slots.own.get(slot)] for slot, options in enumerate(slots.options)):
         return best
-    for solve in (lambda slots: _Search(slots).run(), *solvers):
-        choice = slots.needed(solve(slots))
+    for choice in map(slots.needed, chain(_searches(slots), (solve(slots) for solve in solvers))):
         if price_of(choice) < price_of(best) and cost_of(slots, choice) <= cost_of(slots, best):
             best = choice
     return best
+
+
+def _searches(slots: Slots) -> Iterator[Choice]:
+    search = _Search(slots)
+    yield search.run()
+    if search.has_overflowed and slots.snapshot.proposed:
+        # What earlier rounds have left in the e-graph must not crowd out a plan of this one.
+        yield _Search(slots.with_proposals_alone()).run()
 
 
 def price_of(choice: Choice) -> int:
@@ -70,6 +78,7 @@ class _Search:
         self.estimate = [0] * count
         """A slot's price with its operands', divided among its users."""
         self.choice: Choice = {}
+        self.has_overflowed = False
         self.settled: set[int] = set()
         """Leaves and values made from constants. They do no work, so each user is simply
         charged its estimate, which keeps weights out of the tables."""
@@ -188,6 +197,7 @@ class _Search:
             else:
                 kept[needs] = entry
                 if len(kept) == _BEAM:
+                    self.has_overflowed = True
                     break
         return kept
 

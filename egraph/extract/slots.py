@@ -7,6 +7,7 @@ its own slot for it. So nothing is hoisted, and a value is paid for once per pla
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from copy import copy
 from typing import NamedTuple
 
 from eqopt.egraph.extract.cost import CostModel
@@ -119,6 +120,17 @@ class Slots:
         assert scope is not None
         price = self.costs.price(head, scope.loops) if head else 0
         return Option(price + 1, head, tuple([self._slot(number, scope) for number in classes]))
+
+    def with_proposals_alone(self) -> Slots:
+        """The function's own nodes can only stay, or give way to what a normal form proposes."""
+        fewer = copy(self)
+        fewer.options = [
+            [self.own[slot]]
+            if slot in self.own and number not in self.snapshot.proposed
+            else options
+            for slot, ((number, _), options) in enumerate(zip(self.places, self.options))
+        ]
+        return fewer
 
     def needed(self, choice: Choice) -> Choice:
         """The part of a choice that the roots use."""
