@@ -555,8 +555,10 @@ class Edit(_Described):
 
     verb = "edit"
 
-    def __init__(self, function: Callable[..., Any], names: Sequence[str]) -> None:
-        super().__init__(function, "default", None)
+    def __init__(
+        self, function: Callable[..., Any], names: Sequence[str], pack: str = "default"
+    ) -> None:
+        super().__init__(function, pack, None)
         self.names = names
 
 
