@@ -41,10 +41,10 @@ def check_accuracy(
         for module, name in ((before, "<before>"), (after, "<after>"))
     )
     with index_width(index_width_at(before.operation)):
-        return _compared(before, after, inputs, tolerance)
+        return _on_data(before, after, inputs, tolerance)
 
 
-def _compared(before: Any, after: Any, inputs: Inputs, tolerance: float | None) -> Verdict:
+def _on_data(before: Any, after: Any, inputs: Inputs, tolerance: float | None) -> Verdict:
     old, new, wide = Program(before), Program(after), Program(before)
     name = _entry(old)
     title, signature = f"@{name[-1]}", old.symbols[name].attributes["function_type"]
