@@ -13,6 +13,7 @@ from eqopt.rules.registry import builtin
 EXAMPLE = ROOT / "examples" / "splat-select.mlir"
 PUBLIC = [
     "Cost",
+    "EGraph",
     "EqoptError",
     "FileReport",
     "Options",
