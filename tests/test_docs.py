@@ -40,7 +40,7 @@ def examples():
     """The commands and Python snippets that use only files of the repository."""
     for page in PAGES:
         for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.S):
-            if language == "python" and block.startswith(("import eqopt", "import jax", "import timeit")):
+            if language == "python" and block.startswith("import "):
                 yield pytest.param(block, id=f"{page.stem}-python")
             for line in block.splitlines() if language == "sh" else ():
                 if line.startswith(("eqopt ", "./run examples")) and "examples" in line:
