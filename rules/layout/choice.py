@@ -13,7 +13,7 @@ from typing import Any
 
 from eqopt.rules.layout.families import NEVER, Family, Placement
 
-_BEAM = 32  # alternatives in a table
+_BEAM = 6  # alternatives in a table
 _WIDEST = 12  # values in a table. A training step reads most of its forward pass much later.
 
 Choice = dict[Family, Placement]
@@ -100,6 +100,9 @@ def cheapest(families: Sequence[Family]) -> Choice:
     """`families` are in the order of the program."""
     waiting: dict[Family, list[_Table]] = {family: [] for family in families}
     trails = []
+    for family in families:
+        if family.is_open:
+            family.look_above()
     for family in reversed(families):
         tables = [table for table in waiting.pop(family) if table.families]
         if not tables and len(family.placements) == 1:

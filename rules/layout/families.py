@@ -104,16 +104,30 @@ class Family:
         """The layouts that users without a choice read."""
         self.is_open = not base.static
         """Whether its price depends on what all users want. Ops on constants cost next to none."""
+        self._ways: list[tuple[int, int]] = []
         self._least: dict[int, int] = {}
 
     def price(self, have: int, wanted: int) -> int:
         return self.layouts.route(have, wanted)[0]
 
+    def look_above(self) -> None:
+        """Estimate what each placement adds to the price of the values above, which come first."""
+        extras = [
+            way.price + sum([f.least_price(1 << n) for f, n in way.needs if f.is_open])
+            for way in self.placements
+        ]
+        self._ways = sorted(zip(extras, [way.layout for way in self.placements]))
+        least = self.least_price(0)
+        self._ways, self._least = [(extra - least, layout) for extra, layout in self._ways], {}
+
     def least_price(self, wanted: int) -> int:
+        """An estimate of what these layouts add to the price of this value and those above."""
         price = self._least.get(wanted)
         if price is None:
-            route, every = self.layouts.route, wanted | self.fixed
-            price = self._least[wanted] = min(
-                [route(way.layout, every)[0] for way in self.placements]
-            )
+            price, route, every = 2 * NEVER, self.layouts.route, wanted | self.fixed
+            for extra, layout in self._ways:
+                if extra >= price:
+                    break
+                price = min(price, extra + route(layout, every)[0])
+            self._least[wanted] = price
         return price

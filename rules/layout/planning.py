@@ -24,7 +24,10 @@ from eqopt.rules.layout.multiples import known_multiples
 from eqopt.rules.layout.passages import RESULT, Moved, Passage, moved, passage_of
 from eqopt.rules.layout.views import View, between, composed, view_of
 
-_MOST_PLACEMENTS = 12  # of one op, nearest first, so that time grows in step with the program
+# An op keeps the layouts that reach it first, so that time grows in step with the program.
+_MOST_PLACEMENTS = 12
+_NEAR = 6  # ops from the view that a layout comes from. Further on, a mere reshape fills up to:
+_MOST_FAR_PLACEMENTS = 4
 
 Proposals = dict[str, list[tuple[Node, Node]]]
 _Passed = tuple[Axes, Moved, frozenset[str]]
@@ -104,7 +107,7 @@ class Planner:
         self.ops: dict[Family, _Op] = {}
         self.alike: dict[_Op, _Op] = {}
         self.users: dict[Family, list[tuple[Family, int]]] = defaultdict(list)
-        self.pending: deque[tuple[Family, int]] = deque()
+        self.pending: deque[tuple[Family, int, int]] = deque()
         self.seen: set[tuple[Family, int]] = set()
         self.found: dict[tuple[Family, Axes], Placement] = {}
 
@@ -172,22 +175,24 @@ class Planner:
                     self.users[above].append((family, tensor))
                 return
 
-    def _reach(self, family: Family, layout: int) -> None:
+    def _reach(self, family: Family, layout: int, distance: int = 0) -> None:
         if family.is_open and (family, layout) not in self.seen:
             self.seen.add((family, layout))
-            self.pending.append((family, layout))
+            self.pending.append((family, layout, distance))
 
     def _spread(self) -> None:
         while self.pending:
-            family, layout = self.pending.popleft()
+            family, layout, distance = self.pending.popleft()
             if family in self.ops:
-                self._try(family, RESULT, layout)
+                self._try(family, RESULT, layout, distance)
             for user, tensor in self.users.get(family, ()):
-                self._try(user, tensor, layout)
+                self._try(user, tensor, layout, distance)
 
-    def _try(self, family: Family, tensor: int, layout: int) -> None:
+    def _try(self, family: Family, tensor: int, layout: int, distance: int) -> None:
         """Add the way to compute a value with one of its op's tensors in another layout."""
-        if len(family.placements) >= _MOST_PLACEMENTS:
+        layouts_of, _ = self.ops[family].tensors[tensor]
+        is_far = distance >= _NEAR and not layouts_of.views[layout].reorders
+        if len(family.placements) >= (_MOST_FAR_PLACEMENTS if is_far else _MOST_PLACEMENTS):
             return
         if (found := self.ops[family].passed(tensor, layout)) is None:
             return
@@ -198,7 +203,7 @@ class Planner:
             way = self.found[family, layouts] = Placement(layouts[RESULT], needs, 1, term)
             family.placements.append(way)
             for other, number in (*needs, (family, way.layout)):
-                self._reach(other, number)
+                self._reach(other, number, distance + 1)
         way.laws |= laws
 
     def _fix(self) -> None:
