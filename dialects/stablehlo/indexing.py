@@ -420,7 +420,7 @@ def _sample_scatter(rng: Random, type_: Type) -> Draft:
 
 def _scatter_work(head: Head) -> int:
     update = head.inputs[len(head["body"].results) + 1]
-    return 2 * update.nominal_bytes + update.nominal_size * work_of(head["body"]) + 2
+    return 4 * update.nominal_bytes + update.nominal_size * work_of(head["body"]) + 2
 
 
 scatter = record(

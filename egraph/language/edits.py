@@ -6,6 +6,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import cache
 
 from eqopt.egraph.language.laws import Edit
@@ -14,14 +15,17 @@ from eqopt.egraph.terms.ssa import Editor, Operation
 
 ANY_OP, FUNCTION = "any op", "a function"
 
+memory_factor = ContextVar("memory_factor", default=2.0)
+"""By how much an edit may raise the memory that is held at once."""
 
-def edit(*names: str) -> Callable[[Callable[[Operation], object]], Edit]:
+
+def edit(*names: str, pack: str = "default") -> Callable[[Callable[[Operation], object]], Edit]:
     """Make an edit of a function, which is given each op of these names or dialects.
 
     It returns whether, or how many times, it changed the program. Each change must bring the
     program nearer to an end, since edits run until none applies.
     """
-    return lambda function: Edit(function, names)
+    return lambda function: Edit(function, names, pack)
 
 
 def run_edits(edits: Sequence[Edit], editor: Editor, deadline: float = math.inf) -> Counter[str]:

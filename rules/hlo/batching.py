@@ -1,48 +1,46 @@
-"""Doing for all rows at once, before a loop, what it does to one row on each trip."""
+"""Doing for all rows at once, outside a loop, what it does to one row on each trip."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import TypeVar
 
-from eqopt.dialects import records
+from eqopt.dialects import stablehlo as hlo
+from eqopt.dialects.stablehlo.common import constant_of, require
 from eqopt.dialects.stablehlo.contractions import DotAxes
 from eqopt.egraph.language.edits import edit
+from eqopt.egraph.terms.nodes import Node, leaf, make, with_args
+from eqopt.egraph.terms.roles import Contraction, role_of
 from eqopt.egraph.terms.ssa import Operation, Value
-from eqopt.egraph.terms.types import Type, Unfit
-from eqopt.egraph.terms.values import Literal
+from eqopt.egraph.terms.types import Unfit
 from eqopt.rules.control.trips import trips_of
 from eqopt.rules.control.walking import (
-    brought_out,
-    identity_of,
+    blocks_of,
+    forward,
     is_outer,
+    is_placed,
     made_by,
-    number_in,
     replace,
+    set_operands,
+    types_of,
 )
+from eqopt.rules.hlo.loop_rows import AllRows, Row, counter_of, has_room, visits_each_row
 
-_MOST_OPS = 32
-"""Between the row and its product."""
-_GROWTH = 4
-"""All the products may take this many times the room of what they are computed from."""
-
-_VIEWS = {
-    "stablehlo.reshape": None,
-    "stablehlo.transpose": "perm",
-    "stablehlo.broadcast_in_dim": "axes",
-}
+T = TypeVar("T")
 
 
-class Row(NamedTuple):
-    """What a `dynamic_slice` takes: one position along one axis, and all of the others."""
+def _first(change: Callable[[Operation, T], object], loop: Operation, items: Iterable[T]) -> bool:
+    """Make the change for the first item that it suits."""
+    for item in items:
+        with suppress(Unfit):
+            change(loop, item)
+            return True
+    return False
 
-    source: Value
-    axis: int
-    position: Value
 
-    @property
-    def count(self) -> int:
-        return self.source.type.dims[self.axis]
+def _starts(position: Node, rank: int) -> list[Node]:
+    return [position, *[constant_of(position.type, 0)] * rank]
 
 
 @edit("stablehlo.while")
@@ -52,124 +50,150 @@ def products_of_rows_batched(loop: Operation) -> int:
     Where a loop multiplies each row by the same matrix, and that is larger than the product, its
     time goes into reading the matrix. One product before the loop reads it once.
     """
-    trips, count = trips_of(loop) or 0, 0
-    for product in loop.regions[1][0].ops if trips > 1 else ():
-        if product.name == "stablehlo.dot_general":
-            try:
-                steps, rows = _cone(product, loop)
-            except Unfit:
-                continue
-            if _pays(product, rows, trips, loop):
-                count += _batch(product, steps, rows, loop)
-    return count
+    products = [op for op in loop.regions[1][0].ops if op.name == "stablehlo.dot_general"]
+    return sum(_first(_batch, loop, [product]) for product in products)
 
 
-def _row(value: Value, loop: Operation) -> Row | None:
-    op = made_by(value, "stablehlo.dynamic_slice")
-    if op is None or not is_outer(source := op.operands[0], loop) or not source.type.is_static:
-        return None
-    cut = [axis for axis, size in enumerate(value.type.dims) if size != source.type.dims[axis]]
-    if len(cut) != 1 or value.type.dims[cut[0]] != 1:
-        return None
-    position = op.operands[1 + cut[0]]
-    return Row(source, cut[0], position) if number_in(position) is None else None
-
-
-def _can_map(op: Operation, loop: Operation) -> bool:
-    record = records().get(op.name)
-    if record is None or op.has_tags or not op.name.startswith(("stablehlo.", "chlo.")):
-        return False
-    if not all(
-        v.type.is_static and v.type.is_plain and v.type.width for v in (*op.operands, *op.results)
-    ):
-        return False
-    if op.name == "stablehlo.dot_general":
-        axes: DotAxes = op.attrs["axes"]
-        return not axes.left_batch and sum(is_outer(value, loop) for value in op.operands) == 1
-    is_lanewise = record.lanes and len({v.type.dims for v in (*op.operands, *op.results)}) == 1
-    return bool(is_lanewise) or op.name in _VIEWS
-
-
-def _cone(product: Operation, loop: Operation) -> tuple[list[Operation], dict[Value, Row]]:
-    """The ops from rows at one position up to the product, in their order, and those rows."""
-    steps, rows, pending = {product}, dict[Value, Row](), [product]
-    for op in pending:
-        if len(steps) > _MOST_OPS or op.block != product.block or not _can_map(op, loop):
-            raise Unfit("it does not depend on rows alone")
-        for value in op.operands:
-            if row := _row(value, loop):
-                rows[value] = row
-            elif not is_outer(value, loop) and value.op not in steps:
-                if value.op is None:
-                    raise Unfit("it is carried")
-                steps.add(value.op)
-                pending.append(value.op)
-    if len({(identity_of(row.position), row.count) for row in rows.values()}) != 1:
-        raise Unfit("the rows do not go together")
-    return [op for op in product.block.ops if op in steps], rows
-
-
-def _pays(product: Operation, rows: dict[Value, Row], trips: int, loop: Operation) -> bool:
-    matrix = next(value for value in product.operands if is_outer(value, loop)).type.nominal_bytes
-    count, one = next(iter(rows.values())).count, product.result.type.nominal_bytes
-    held = matrix + sum(row.source.type.nominal_bytes for row in rows.values())
-    return trips >= count and matrix > 2 * one and count * one <= _GROWTH * held
-
-
-def _batch(
-    product: Operation, steps: Sequence[Operation], rows: dict[Value, Row], loop: Operation
-) -> bool:
-    _, _, position = first = next(iter(rows.values()))
-
-    def stacked(type_: Type) -> Type:
-        return type_.with_shape((first.count, *type_.dims))
-
-    def before(name: str, x: Value, type_: Type, **attrs: Any) -> Value:
-        return loop.insert(f"stablehlo.{name}", [x], [type_], **attrs).result
-
-    def in_front(x: Value, axis: int) -> Value:
-        perm = (axis, *(other for other in range(x.type.rank) if other != axis))
-        type_ = x.type.with_shape(x.type.dims[i] for i in perm)
-        return before("transpose", x, type_, perm=perm) if axis else x
-
-    def mapped(op: Operation) -> Value:
-        type_, attrs = stacked(op.result.type), dict[str, Any]()
-        operands = [all_of.get(value) or brought_out(value, loop) for value in op.operands]
-        if op.name == "stablehlo.dot_general":
-            axes, side = op.attrs["axes"], int(op.operands[0] not in all_of)
-            name = ("left_summed", "right_summed")[side]
-            axes = axes._replace(**{name: tuple(axis + 1 for axis in getattr(axes, name))})
-            at, dims = side * (operands[0].type.rank - len(axes.left_summed)), op.result.type.dims
-            type_ = type_.with_shape((*dims[:at], first.count, *dims[at:]))
-            return in_front(loop.insert(op.name, operands, [type_], like=op, axes=axes).result, at)
-        if name := _VIEWS.get(op.name) or "":
-            attrs[name] = (0, *(axis + 1 for axis in op.attrs[name]))
-        for i, value in enumerate(op.operands):
-            if value not in all_of:
-                axes = tuple(range(1, value.type.rank + 1))
-                operands[i] = before(
-                    "broadcast_in_dim", operands[i], stacked(value.type), axes=axes
-                )
-        return loop.insert(op.name, operands, [type_], like=op, **attrs).result
-
-    all_of = {
-        value: before(
-            "reshape", in_front(brought_out(row.source, loop), row.axis), stacked(value.type)
-        )
-        for value, row in rows.items()
-    }
-    for op in steps:
-        all_of[op.result] = mapped(op)
-
+def _batch(loop: Operation, product: Operation) -> None:
     type_ = product.result.type
-    zero = product.insert(
-        "stablehlo.constant", [], [position.type], value=Literal.of(position.type, 0)
+    matrices = [value.type for value in product.operands if is_outer(value, loop)]
+    require(len(matrices) == 1 and matrices[0].nominal_bytes > 2 * type_.nominal_bytes)
+    mapped = AllRows(product.result, loop)
+    require(4 * (trips_of(loop) or 0) >= 3 * mapped.stack.type.dims[0], "rows made in vain")
+    require(not is_placed(loop))
+    require(has_room(loop, mapped.most_bytes) and mapped.added_work <= 0)
+    stack, position = leaf(mapped.stack.type), leaf(mapped.position.type)
+    row = make(hlo.dynamic_slice, [stack, *_starts(position, type_.rank)], sizes=(1, *type_.dims))
+    read = make(hlo.reshape, [row], type_)
+    leaves = {stack: loop.insert_term(mapped.stack, mapped.leaves), position: mapped.position}
+    replace(product, [product.insert_term(read, leaves)])
+
+
+def _sole_user(value: Value) -> tuple[Operation, int]:
+    uses = list(value.uses)
+    require(len(uses) == 1 and not uses[0][0].has_tags and uses[0][0].block == value.block)
+    return uses[0]
+
+
+def _only_written(loop: Operation, channel: int) -> tuple[Operation, int]:
+    """The one use of a carried value whose result matters, but not to the loop's condition."""
+    test, body = blocks_of(loop)
+    require(loop.results[channel].is_used and not test.arguments[channel].is_used)
+    return _sole_user(body.arguments[channel])
+
+
+@edit("stablehlo.while")
+def rows_mapped_at_once(loop: Operation) -> bool:
+    """A loop that fills each row of a tensor with a function of other rows is a map."""
+    return _first(_map, loop, range(len(loop.results)))
+
+
+def _map(loop: Operation, channel: int) -> None:
+    write, place = _only_written(loop, channel)
+    require((write.name, place) == ("stablehlo.dynamic_update_slice", 0))
+    require(_sole_user(write.result) == (write.block.terminator, channel))
+    whole, update, *starts = write.operands
+    row = Row.of(whole.type, update.type, starts)
+    require(visits_each_row(row, loop))
+    mapped = AllRows(update, loop, row)
+    require(
+        visits_each_row(
+            row._replace(count=mapped.stack.type.dims[0], position=mapped.position), loop
+        )
     )
-    operands, sizes = (
-        [all_of[product.result], position, *[zero.result] * type_.rank],
-        (1, *type_.dims),
-    )
-    row = product.insert(
-        "stablehlo.dynamic_slice", operands, [type_.with_shape(sizes)], sizes=sizes
-    )
-    return replace(product, product.insert("stablehlo.reshape", row.results, [type_]).results)
+    written = whole.type.nominal_bytes
+    require(has_room(loop, mapped.most_bytes - written) and mapped.added_work <= written)
+    counter, _ = counter_of(loop)
+    stack = mapped.stack
+    if (row.position == counter) != (mapped.position == counter):
+        stack = make(hlo.reverse, [stack], axes=(0,))
+    perm = (*range(1, row.axis + 1), 0, *range(row.axis + 1, stack.type.rank))
+    filled = make(hlo.reshape, [make(hlo.transpose, [stack], perm=perm)], whole.type)
+    forward(loop.results[channel], loop.insert_term(filled, mapped.leaves))
+
+
+@edit("stablehlo.while", pack="fast-math")
+def sum_of_products_deferred(loop: Operation) -> bool:
+    """A sum of one product for each trip is one product, after the loop, of the factors' stacks.
+
+    That pays where the product is larger than its factors, as in the gradient of a `scan`.
+    """
+    return _first(_defer, loop, range(len(loop.results)))
+
+
+def _defer(loop: Operation, channel: int) -> None:
+    counter, trips = counter_of(loop)
+    first, place = total, _ = _only_written(loop, channel)
+    end = counter.block.terminator
+    while total is not end:
+        require(total.name == "stablehlo.add")
+        total, last_place = _sole_user(total.result)
+    require(first is not end and last_place == channel)
+
+    steps = _product_and_views(first.operands[1 - place])
+    factors = steps[0].operands
+    factor_bytes = sum(factor.type.nominal_bytes for factor in factors)
+    require(first.result.type.nominal_bytes > 2 * factor_bytes)
+    require(has_room(loop, trips * factor_bytes))
+    stacks = [leaf(x.type.with_shape((trips, *x.type.dims))) for x in factors]
+    rest = leaf(first.result.type)
+    summed = make(hlo.add, [rest, _summed_over_trips(steps, stacks)])
+
+    replace(first, [first.operands[place]])
+    new = _recording(loop, factors, _position(counter, trips, loop))
+    leaves = {rest: new.results[channel], **dict(zip(stacks, new.results[-2:]))}
+    results = new.results[:-2]
+    results[channel] = loop.insert_term(summed, leaves)
+    replace(loop, results)
+
+
+def _product_and_views(term: Value) -> list[Operation]:
+    """The ops that make a value for one user alone, in their order."""
+    steps = []
+    while op := made_by(term, "stablehlo.dot_general", "stablehlo.reshape", "stablehlo.transpose"):
+        _sole_user(term)
+        steps.append(op)
+        if op.name == "stablehlo.dot_general":
+            require(all(x.type.is_static for x in op.operands) and not op.has_tags)
+            return steps[::-1]
+        term = op.operands[0]
+    raise Unfit("it is no product")
+
+
+def _summed_over_trips(steps: Sequence[Operation], stacks: Sequence[Node]) -> Node:
+    product, *views = (op.as_term([leaf(x.type) for x in op.operands]) for op in steps)
+    if product is None or not role_of(product.head, Contraction):
+        raise Unfit("it is no plain product")
+    axes = DotAxes(*(tuple(axis + 1 for axis in group) for group in product.attrs["axes"]))
+    axes = axes._replace(left_summed=(0, *axes.left_summed), right_summed=(0, *axes.right_summed))
+    node = make(product.op, stacks, **{**product.attrs, "axes": axes})
+    for view in views:
+        if view is None:
+            raise Unfit("it is no term")
+        node = with_args(view, (node,))
+    return node
+
+
+def _position(counter: Value, trips: int, loop: Operation) -> Value:
+    """A loop that reads its rows backwards writes them so too."""
+    results = (user.results for user, _ in counter.uses if user.block == counter.block)
+    found = (v for some in results for v in some if visits_each_row(Row(0, trips, v), loop))
+    return next(found, counter)
+
+
+def _recording(loop: Operation, values: Sequence[Value], position: Value) -> Operation:
+    """The loop, moved into one that also gives what some values were on each trip."""
+    (test, body), (_, trips) = blocks_of(loop), counter_of(loop)
+    starts, ends = [], []
+    for value in values:
+        type_ = value.type.with_shape((trips, *value.type.dims))
+        starts.append(loop.insert_term(constant_of(type_, 0), {}))
+        test.add_argument(type_)
+        leaves = {leaf(it.type): it for it in (body.add_argument(type_), value, position)}
+        stack, x, at = leaves
+        row = make(hlo.reshape, [x], type_.with_shape((1, *value.type.dims)))
+        written = make(hlo.dynamic_update_slice, [stack, row, *_starts(at, x.type.rank)])
+        ends.append(body.terminator.insert_term(written, leaves))
+    set_operands(body.terminator, [*body.terminator.operands, *ends])
+    operands = [*loop.operands, *starts]
+    return loop.insert(loop.name, operands, types_of(operands), like=loop, regions=loop.regions)

@@ -38,6 +38,34 @@ def test_a_counter_is_not_negative():
     assert "select" in left(lambda a: lax.fori_loop(-1, 3, lambda i, x: x * a[i], a[0]), A)
 
 
+def test_an_update_at_the_counter_is_in_place():
+    def prefix(end):
+        return lambda a: lax.fori_loop(1, end, lambda i, x: x.at[i].add(x[i - 1]), a)
+
+    assert {"select", "scatter"}.isdisjoint(left(prefix(3), A))
+    assert "scatter" in left(prefix(4), A)
+
+
+def test_a_map_over_rows_needs_no_loop():
+    assert "while" not in left(lambda a: lax.map(lambda row: jnp.sin(row) / row.max(), a), A)
+
+
+def test_a_map_that_saves_memory_stays():
+    text = exported(lambda a: lax.map(lambda row: jnp.sin(row[:, None] - row).max(), a), np.eye(16))
+    assert "stablehlo.while" in optimised(text).ir
+    assert "stablehlo.while" not in optimised(text, memory_factor=32).ir
+
+
+def test_the_gradient_of_a_scan_multiplies_once():
+    def loss(w, xs):
+        return lax.scan(lambda h, x: (jnp.tanh(w @ h + x), None), xs[0], xs)[0].sum()
+
+    text = exported(jax.grad(loss), np.eye(8), np.eye(8))
+    assert "sum_of_products_deferred" not in optimised(text).rules_fired
+    result = optimised(text, rules="default,sum_of_products_deferred", check=True, tolerance=1e-3)
+    assert (result.rules_fired["sum_of_products_deferred"], result.check) == (1, "refines")
+
+
 def test_equal_loops_merge():
     def twice(a, n):
         return [lax.fori_loop(0, n, lambda i, x: x * a, a) for _ in range(2)]

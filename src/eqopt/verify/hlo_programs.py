@@ -11,10 +11,11 @@ from eqopt.dialects import records
 from eqopt.dialects import stablehlo as hlo
 from eqopt.dialects.stablehlo.common import EXAMPLES, constant_of
 from eqopt.dialects.stablehlo.dynamic import SIZED
-from eqopt.egraph.terms.nodes import Node, leaf, make
+from eqopt.egraph.terms.nodes import Node, leaf, make, postorder, with_args
 from eqopt.egraph.terms.ops import LEAF, Op
 from eqopt.egraph.terms.types import F32, I1, I32, Type, tensor_of
 from eqopt.frontend.bindings import ir
+from eqopt.rules.layout.boxes import cut, replaced, whole
 from eqopt.verify.graphs import Grower
 from eqopt.verify.workshop import Workshop
 from eqopt.verify.writer import Writer, writing
@@ -35,6 +36,7 @@ _THEMES: tuple[tuple[Op, ...], ...] = (
     (hlo.convert, hlo.convert, hlo.bitcast_convert, hlo.compare, hlo.real, hlo.complex),
 )
 """Ops that set off one another's rules."""
+_ON_ROWS = (hlo.dot_general, hlo.reduce, hlo.add, hlo.multiply, hlo.reshape)
 
 
 def random_program(rng: Random) -> tuple[str, list[Type]]:
@@ -56,7 +58,7 @@ class _Composer:
         ]
         themes = [op for _ in range(rng.choice((1, 1, 2))) for op in rng.choice(_THEMES)]
         self.favourites = rng.sample(themes, rng.randint(2, len(themes)))
-        self.statements = rng.choice((0.0, 0.0, 0.1, 0.3))
+        self.statements = rng.choice((0.0, 0.0, 0.15, 0.4))
         self.used: set[Node] = set()
 
     def write(self, count: int) -> list[Node]:
@@ -78,7 +80,8 @@ class _Composer:
     def _steps(self, count: int, depth: int) -> None:
         for _ in range(count):
             if depth < 2 and self.rng.random() < self.statements:
-                self.rng.choice((self._branch, self._loop, self._loop, self._call))(depth + 1)
+                kinds = (self._branch, self._loop, self._scan, self._unrolled, self._call)
+                self.rng.choice(kinds)(depth + 1)
             else:
                 self._term()
 
@@ -156,6 +159,65 @@ class _Composer:
             passed = [old if rng.random() < 0.5 else self._like([old])[0] for old in (x, *others)]
             self.writer.op("stablehlo.return", [make(hlo.add, [count, step]), *passed])
         self.grower.values += results
+
+    def _on_rows(self, x: Node, rows: Sequence[Node]) -> list[Node]:
+        """The same few random ops on each row. They may also read what was made before."""
+        grower, outer = self.grower, list(self.grower.values)
+        grower.shop = Workshop(records())
+        grower.values[:] = [x, rows[0]]
+        for _ in range(self.rng.randint(1, 4)):
+            before = list(grower.values)
+            node = grower.add(self.rng, self.rng.choice((*self.favourites, *_ON_ROWS)))
+            if node is None or not all(map(_is_plain, (node.type, *node.head.inputs))):
+                grower.values[:] = before
+        last, made = grower.values[-1], []
+        grower.values[:], grower.shop = outer, Workshop(records())
+        for row in rows:
+            copies = {rows[0]: row}
+            for node in postorder([last], known=[x, rows[0]]):
+                if not copies.keys().isdisjoint(node.args):
+                    copies[node] = with_args(node, tuple(copies.get(a, a) for a in node.args))
+            made.append(copies.get(last, last))
+        return made
+
+    def _unrolled(self, depth: int) -> None:
+        """A Python loop over rows, whose results are joined."""
+        x = self.rng.choice(self.grower.values)
+        if x.type.dims:
+            axis, like = self.rng.randrange(x.type.rank), constant_of(_COUNT, 0).head
+            places = range(self.rng.randrange(2), x.type.dims[axis], self.rng.choice((1, 1, 2)))
+            boxes = [replaced(whole(x.type.rank), axis, range(i, i + 1)) for i in places or [0]]
+            parts = self._on_rows(x, [cut(x, box, like) for box in boxes])
+            if parts[0].type.dims:
+                joined = make(hlo.concatenate, parts, axis=self.rng.randrange(parts[0].type.rank))
+                self.writer.value(self.grower.offer(joined))
+
+    def _scan(self, depth: int) -> None:
+        """Each trip reads one row, forwards or backwards, and writes one of another tensor."""
+        rng, x = self.rng, self.rng.choice(self.grower.values)
+        if not x.type.dims:
+            return
+        self.writer.value(x)
+        count, zero = x.type.dims[0], constant_of(_COUNT, 0)
+        counter = leaf(_COUNT)
+        places = (counter, counter, make(hlo.subtract, [constant_of(_COUNT, count - 1), counter]))
+        starts = [rng.choice(places), *[zero] * (x.type.rank - 1)]
+        (y,) = self._on_rows(
+            x, [make(hlo.dynamic_slice, [x, *starts], sizes=(1, *x.type.dims[1:]))]
+        )
+        carried = [zero, constant_of(y.type.with_shape((count, *y.type.dims)), 1)]
+        results, stack = [leaf(node.type) for node in carried], leaf(carried[1].type)
+        test, body = self.writer.op("stablehlo.while", carried, results, regions=2).regions
+        with self._inside(test, carried) as (number, _):
+            limit = constant_of(_COUNT, count + rng.choice((0, 0, 0, 1, -1)))
+            self.writer.op("stablehlo.return", [make(hlo.compare, [number, limit], direction="LT")])
+        with self.writer.inside(self.writer.new_block(body, carried), [counter, stack]):
+            row = make(hlo.reshape, [y], y.type.with_shape((1, *y.type.dims)))
+            starts = [rng.choice(places), *[zero] * y.type.rank]
+            written = make(hlo.dynamic_update_slice, [stack, row, *starts])
+            following = make(hlo.add, [counter, constant_of(_COUNT, 1)])
+            self.writer.op("stablehlo.return", [following, written])
+        self.grower.values += results[1:]
 
     def _call(self, depth: int) -> None:
         callee = Writer(self.writer.converter, self.writer.module)
