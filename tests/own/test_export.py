@@ -45,6 +45,7 @@ def ranked(x):
 CASES = [
     ("cancel", "vector<2xi8>", "%s = arith.addi %y, %x : !T %r = arith.subi %s, %y : !T", []),
     ("factor", "i32", "%a = arith.muli %y, %x : !T %b = arith.muli %x, %x : !T %r = arith.addi %a, %b : !T", ["arith.addi", "arith.muli"]),
+    ("right_zero", "i64", "%c = arith.constant 0 : !T %r = arith.shli %x, %c : !T", []),
     ("double", "i16", "%c = arith.constant 2 : !T %r = arith.muli %x, %c : !T", ["arith.shli"]),
     ("double", "i8", "%c = arith.constant 2 : !T %r = arith.muli %x, %c : !T", ["arith.muli"]),
 ]  # fmt: skip

@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
+from math import inf
 from random import Random
 from typing import Any
 
@@ -23,7 +24,7 @@ from eqopt.egraph.terms.attributes import REQUIRED
 from eqopt.egraph.terms.builder import NUMBER
 from eqopt.egraph.terms.nodes import Node, leaf, make
 from eqopt.egraph.terms.ops import CONSTANT, LEAF, RESULT, Op
-from eqopt.egraph.terms.types import Type, scalar
+from eqopt.egraph.terms.types import INDEX, Type, scalar
 from eqopt.egraph.terms.values import Literal
 from eqopt.own.claims import StatedRule
 from eqopt.own.pdl.reader import PatternRule
@@ -42,7 +43,21 @@ SCALARS = [
 _MOST_PATTERNS = 256
 _DRAWS = 60
 
+_ORDINARY = "%an ordinary constant"
+
 Sides = tuple[Pattern, Any]
+
+
+def _constants(type_: Type) -> Iterator[tuple[Literal, bool]]:
+    """A rule that fires on the special ones alone, such as a unit's, has a case for each."""
+    top = 1 << type_.width - 1
+    ordinary = (3.0, 4.0) if type_.is_float else (4, 5) * (type_.width > 1)
+    special = (0.0, -0.0, 1.0, -1.0, inf, -inf) if type_.is_float else (0, 1, -1, -top, top - 1)
+    for number in (*ordinary, *special[: 3 if type_ is INDEX else None]):
+        yield Literal.of(type_, number), number in special
+
+
+_CONSTANTS = list(dict.fromkeys(pair for type_ in SCALARS for pair in _constants(type_)))
 
 
 def exported(rule: AnyRule) -> str:
@@ -148,8 +163,10 @@ def _for_scalars(directions: Sequence[Direction], otherwise: str) -> list[str]:
 
 
 def _firings(direction: Direction) -> Iterator[Sides]:
-    for root, _ in _terms(direction.sources[0], {}) if len(direction.sources) == 1 else ():
+    for root, known in _terms(direction.sources[0], {}) if len(direction.sources) == 1 else ():
         for result in direction.apply([root], records())[:1]:
+            if _ORDINARY in known:
+                raise Unstatable("it computes with the value of any constant")
             names: dict[Node, Var] = {}
             yield _as_pattern(root, names), _as_pattern(result, names)
 
@@ -175,8 +192,11 @@ def _terms(item: Any, known: dict[str, Any]) -> Iterator[tuple[Node, dict[str, A
                 yield make(arith.constant, value=Literal.of(type_, item)), known
     elif isinstance(item, Pattern) and item.op is CONSTANT:
         if is_symbolic(item.attrs["value"]):
-            raise Unstatable("it computes with the value of any constant")
-        yield from _terms(item.attrs["value"], known)
+            for literal, is_special in _CONSTANTS:
+                further = known if is_special else {**known, _ORDINARY: literal}
+                yield make(arith.constant, value=literal), further
+        else:
+            yield from _terms(item.attrs["value"], known)
     elif isinstance(item, Pattern):
         for op in _members(item.op, known):
             chosen = known if isinstance(item.op, Op) else {**known, f"%{item.op.name}": op}

@@ -191,6 +191,8 @@ class _Writer:
 
 def _record(pattern: Pattern) -> Op:
     op = pattern.op
+    if op is RESULT:
+        raise Unstatable("it replaces only one of an op's results")
     if not isinstance(op, Op) or "." not in op.name:
         raise Unstatable("it speaks of any constant, or of a class of ops")
     if not is_plain(op):
