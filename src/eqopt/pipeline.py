@@ -15,7 +15,7 @@ from eqopt.dialects.statements import STATEMENTS
 from eqopt.egraph.engine import Engine, Limits
 from eqopt.egraph.extract.cost import Cost, CostModel
 from eqopt.egraph.extract.search import Solver
-from eqopt.egraph.language.edits import run_edits
+from eqopt.egraph.language.edits import memory_factor, run_edits
 from eqopt.egraph.language.laws import AnyRule, Contradiction, Edit
 from eqopt.egraph.observer import Observer
 from eqopt.egraph.saturate.contradictions import Clash
@@ -230,6 +230,7 @@ class Run:
         with self.stage("control flow"):
             respelled = function.has_affine_loops and respell_applies(function.op)
             editor = Editor(function.op, self.converter, STATEMENTS)
+            memory_factor.set(self.engine.limits.memory_factor)
             counts = run_edits(self.edits, editor, self.engine.limits.deadline)
             if counts and function.has_affine_loops:
                 respell_applies(function.op)
