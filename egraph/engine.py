@@ -19,7 +19,8 @@ from eqopt.egraph.extract.patience import patient
 from eqopt.egraph.extract.reach import Reach
 from eqopt.egraph.extract.search import Solver, extract
 from eqopt.egraph.extract.slots import Slots
-from eqopt.egraph.language.laws import AnyRule, NormalForm, Program, Records, Rule
+from eqopt.egraph.language.laws import AnyRule, NormalForm, Records, Rule
+from eqopt.egraph.normalise import Normaliser, Proposals
 from eqopt.egraph.saturate.answers import Oracle
 from eqopt.egraph.saturate.contradictions import check_constants, differ
 from eqopt.egraph.saturate.database import Database
@@ -28,16 +29,11 @@ from eqopt.egraph.saturate.proofs import Proofs
 from eqopt.egraph.saturate.saturation import SATURATED, TIMEOUT, Budget, Saturation
 from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.nodes import Node
-from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.regions import Regions, bodies_of, captures_of
 from eqopt.egraph.terms.revision import Revision
-from eqopt.egraph.terms.values import Literal
 
 _LEAST_NODE_LIMIT = 100_000
 _NODES_PER_OP = 10
-
-Proposals = list[tuple[Revision, str, list[tuple[Node, Node]]]]
-"""For a function and a normal form, pairs of a node and what may replace it."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +64,8 @@ class Engine:
 
         inexact, fired = {rule.name for rule in rules if rule.pack != "default"}, self.fired
         rules = [rule.as_run(rules) if hasattr(rule, "as_run") else rule for rule in rules]
-        self._forms = sorted((r for r in rules if isinstance(r, NormalForm)), key=lambda r: r.name)
-        self._forms_for: dict[frozenset[Op], list[NormalForm]] = {}
+        forms = [rule for rule in rules if isinstance(rule, NormalForm)]
+        self._normaliser = Normaliser(forms, records, costs, self._has_time)
         self._regions: dict[tuple[object, ...], Regions] = {}
         self._ceilings: dict[Revision, Ceiling] = defaultdict(lambda: Ceiling(limits.memory_factor))
         self._detours = Detours(rules, records, costs)
@@ -194,32 +190,16 @@ class Engine:
         """What the normal forms say. Ops on constants that they fold need no extraction."""
         proposals: Proposals = []
         with self.stage("normal forms"):
-            shared = self._shared_weights() if late else {}
-            for revision in revisions:
-                while True:
-                    found = self._ask_forms(revision, late, shared.get(revision, ()))
-                    if not self._take_constants(found, late):
-                        break
-                self.fired.update({name: len(pairs) for _, name, pairs in found})
-                proposals += found
+            while revisions:
+                found = self._normaliser.propose(revisions, late, self.functions)
+                folded = self._take_constants(found, late)
+                proposals += [proposal for proposal in found if proposal[0] not in folded]
+                revisions = list(folded)
+        for _, name, pairs in proposals:
+            self.fired[name] += len(pairs)
         return proposals
 
-    def _ask_forms(self, revision: Revision, late: bool, shared: Collection[Node]) -> Proposals:
-        nodes = revision.nodes()
-        uses = revision.uses + Counter(shared) if shared else revision.uses
-        program = Program(nodes, uses, self.costs.work, self.costs.price)
-        ops = frozenset([node.head.op for node in nodes])
-        if ops not in self._forms_for:
-            self._forms_for[ops] = [form for form in self._forms if any(map(form.concerns, ops))]
-        return [
-            (revision, form.name, pairs)
-            for form in self._forms_for[ops]
-            if form.late == late
-            and self._has_time()
-            and (pairs := form.propose(program, self.records))
-        ]
-
-    def _take_constants(self, proposals: Proposals, late: bool) -> bool:
+    def _take_constants(self, proposals: Proposals, late: bool) -> Collection[Revision]:
         """Rules would fold a chain again, one op an iteration. They may still check a lone op."""
         folds = [
             (revision, name, node, better)
@@ -232,23 +212,11 @@ class Engine:
             if node.args:  # the first that folds it has it
                 self.fired[name] += 1
                 self._take(revision, name, node, better)
-        if folds:
-            folds[0][0].sweep()
-        return bool(folds)
+        changed = dict.fromkeys(revision for revision, *_ in folds)
+        for revision in changed:
+            revision.sweep()
+        return changed
 
     def _take(self, revision: Revision, rule: str | None, node: Node, better: Node) -> None:
         self.observer.took(revision, rule, node, better)
         revision.improve(node, better.head, better.args)
-
-    def _shared_weights(self) -> dict[Revision, list[Node]]:
-        """Each function's large constants that another has too. Folding one would not free it."""
-        holders: dict[Literal, dict[Revision, Node]] = defaultdict(dict)
-        for revision in self.functions if len(self.functions) > 1 else ():
-            for node in revision.scopes:
-                if (literal := node.head.literal) and not literal.is_small:
-                    holders[literal][revision] = node
-        shared = defaultdict(list)
-        for nodes in holders.values():
-            for revision in nodes if len(nodes) > 1 else ():
-                shared[revision].append(nodes[revision])
-        return shared

@@ -6,6 +6,7 @@ import argparse
 import sys
 from typing import Any
 
+from eqopt.commands.progress import progress_line
 from eqopt.egraph.terms.errors import EqoptError, UsageError
 from eqopt.flags import add_input_flags, add_library_flags
 
@@ -58,14 +59,16 @@ def main(argv: list[str]) -> int:
             f"but {arguments.before} has {len(before)}"
         )
     runs = RUNS if arguments.runs is None else arguments.runs
-    tolerance, verdicts = arguments.tolerance, []
+    tolerance, verdicts = arguments.tolerance, list[Verdict]()
     for old, new in zip(before, after):
         if len(before) > 1 and not len(old.body.operations) and not len(new.body.operations):
             continue  # a part that holds only comments
-        if arguments.inputs is None:
-            verdict = check_modules(old, new, tolerance=tolerance, seed=arguments.seed, runs=runs)
-        else:
-            verdict = check_accuracy(old, new, arguments.inputs, tolerance=tolerance)
+        with progress_line(lambda: f"checking part {len(verdicts) + 1}", sys.stderr.isatty()):
+            if arguments.inputs is None:
+                seed = arguments.seed
+                verdict = check_modules(old, new, tolerance=tolerance, seed=seed, runs=runs)
+            else:
+                verdict = check_accuracy(old, new, arguments.inputs, tolerance=tolerance)
         verdicts.append(verdict)
         print(verdicts[-1].report, flush=True)
     overall = Verdict.worst(verdicts)

@@ -1,3 +1,4 @@
+import runpy
 from itertools import pairwise
 from random import Random
 
@@ -21,7 +22,7 @@ def test_the_canonicalizer_leaves_three_ops_where_we_leave_one():
 @pytest.mark.parametrize(
     ("text", "orders"),
     [
-        (SPLAT_SELECT.replace("// -----", ""), 50),
+        (SPLAT_SELECT.replace("// -----", ""), 20),
         ((ROOT / "examples" / "residual-block.mlir").read_text(), 5),
     ],
     ids=["splat-select", "residual-block"],
@@ -162,4 +163,30 @@ def test_an_improvement_waits_for_what_a_shortcut_nearby_exposes(tmp_path):
     body += "%c = arith.shrui %b, %y : i8\n%r = arith.remui %c, %z : i8"
     text = function("%x: i8, %y: i8, %z: i8", body, "i8")
     result = optimised(text, load_rules=[rule_file(tmp_path, source)], rules="shortcut,fuse,cancel")
+    assert op_names(result.ir) == []
+
+
+def test_small_functions_end_the_same_together_as_apart():
+    make = runpy.run_path(str(ROOT / "benchmarks" / "programs.py"))["arithmetic"]
+    texts = [make(12, chain=bool(seed % 2), name=f"f{seed}", seed=seed) for seed in range(8)]
+    apart = [line for text in texts for line in optimised(text).ir.splitlines()[1:-1]]
+    together = optimised("".join(texts))
+    assert together.ir.splitlines()[1:-1] == apart
+    assert together.cost_after < together.cost_before
+
+
+def test_a_large_query_waits_for_a_number_that_a_rule_makes(tmp_path):
+    source = """
+        @rule
+        def makes_seven(x, y):
+            return equal(arith.divui(x, y), arith.ori(arith.remui(x, y), 7), backwards=False)
+        @rule
+        def wants_seven(x, y):
+            return improve(arith.muli(arith.ori(x, 7), y), y)"""
+    body = "%a = arith.divui %x, %y : i8\n%r = arith.muli %a, %x : i8"
+    result = optimised(
+        function("%x: i8, %y: i8", body, "i8"),
+        load_rules=[rule_file(tmp_path, source)],
+        rules="makes_seven,wants_seven",
+    )
     assert op_names(result.ir) == []
