@@ -1,6 +1,9 @@
 """`eqopt.jax.optimize` gives what the function does, under each of JAX's transformations."""
 
 import functools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -171,3 +174,16 @@ def test_check_stops_at_an_inaccurate_rewrite(monkeypatch):
         optimize(chain, check=True)(A, B, V)
     with pytest.warns(UserWarning, match="less accurate"):
         jax.jit(optimize(chain, check=True))(A, B, V).block_until_ready()
+
+
+def test_a_function_that_spreads_itself_over_devices():
+    script = """
+import jax, numpy as np
+from eqopt.jax import optimize
+mesh, rows = jax.sharding.Mesh(jax.devices(), "x"), jax.sharding.PartitionSpec("x")
+f = jax.shard_map(lambda x: x + jax.lax.psum(x, "x"), mesh=mesh, in_specs=rows, out_specs=rows)
+print(optimize(f)(np.arange(4.0)).tolist())
+"""
+    two = {**os.environ, "XLA_FLAGS": "--xla_force_host_platform_device_count=2"}
+    done = subprocess.run([sys.executable, "-c", script], env=two, capture_output=True, text=True)
+    assert done.stdout == "[2.0, 5.0, 4.0, 7.0]\n", done.stderr

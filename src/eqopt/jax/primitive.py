@@ -45,7 +45,8 @@ class Program:
             isinstance(aval, jax.ref.AbstractRef) for aval in self.jaxpr.in_avals
         ):
             return list(self.run(*args))
-        return list(optimised_p.bind(*args, program=self))
+        # `jit` finds its devices in the jaxprs among the parameters.
+        return list(optimised_p.bind(*args, program=self, jaxpr=self.jaxpr))
 
     def __repr__(self) -> str:
         return self.jaxpr.jaxpr.debug_info.func_name
@@ -57,7 +58,7 @@ def _replaced(items: Sequence[Any], places: Sequence[int], others: Sequence[Any]
 
 
 def _batched(
-    axis: Any, args: Sequence[Any], dims: Sequence[int | None], *, program: Program
+    axis: Any, args: Sequence[Any], dims: Sequence[int | None], *, program: Program, **_: Any
 ) -> tuple[list[Any], list[int | None]]:
     if all(dim is None for dim in dims):
         results = program.bind(*args)
@@ -67,7 +68,9 @@ def _batched(
     return results, [0] * len(results)
 
 
-def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, program: Program) -> tuple[Any, Any]:
+def _jvp(
+    primals: Sequence[Any], tangents: Sequence[Any], *, program: Program, **_: Any
+) -> tuple[Any, Any]:
     """The tangents come from a program of their own, which is linear and so can be transposed."""
     places = tuple(i for i, tangent in enumerate(tangents) if type(tangent) is not ad.Zero)
     moving = [tangents[place] for place in places]
@@ -89,7 +92,7 @@ def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, program: Program) -
     return results, _replaced(zeros, varying, slopes)
 
 
-def _transposed(cotangents: Sequence[Any], *args: Any, program: Program) -> list[Any]:
+def _transposed(cotangents: Sequence[Any], *args: Any, program: Program, **_: Any) -> list[Any]:
     linear = tuple(i for i, arg in enumerate(args) if ad.is_undefined_primal(arg))
     known = [i for i in range(len(args)) if i not in linear]
     given = tuple(i for i, cotangent in enumerate(cotangents) if type(cotangent) is not ad.Zero)
@@ -110,13 +113,12 @@ def _transposed(cotangents: Sequence[Any], *args: Any, program: Program) -> list
     return _replaced(nothing, linear, results)
 
 
-optimised_p.def_impl(lambda *args, program: program.run(*args))  # under `jax.disable_jit`
-optimised_p.def_effectful_abstract_eval(
-    lambda *_, program: (program.jaxpr.out_avals, program.jaxpr.effects)
-)
+optimised_p.def_impl(lambda *args, program, jaxpr: program.run(*args))  # under `jax.disable_jit`
+optimised_p.def_effectful_abstract_eval(lambda *_, program, jaxpr: (jaxpr.out_avals, jaxpr.effects))
 batching.fancy_primitive_batchers[optimised_p] = _batched
 ad.primitive_jvps[optimised_p] = _jvp
 ad.primitive_transposes[optimised_p] = _transposed
 mlir.register_lowering(
-    optimised_p, lambda context, *args, program: lower(context, args, program.run, program.rewriter)
+    optimised_p,
+    lambda context, *args, program, jaxpr: lower(context, args, program.run, program.rewriter),
 )
