@@ -9,7 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
@@ -493,6 +493,8 @@ class Program:
     """The run's cost function, for a planner to compare its plans by."""
     price: Callable[[Head], int] | None = None
     """An op's whole cost as extraction adds it up, in one number."""
+    memo: dict[Any, Any] = field(default_factory=dict, compare=False)
+    """For work that several normal forms share. It lasts as long as this reading."""
 
     @classmethod
     def of(cls, roots: Sequence[Node]) -> Program:
