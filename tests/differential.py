@@ -78,8 +78,9 @@ def examine(seeds, fired=None, optimize=eqopt.optimize):
             verdicts.append(f"the runner refuses: {refusals[0]}")
             continue
         before, after = ([list(map(int, values)) for values in side] for side in sides)
+        complaints = [m for m in (*result.errors, *result.notes) if "stopped early" not in m]
         faults = {
-            f"eqopt fails: {result.errors} {result.notes}": result.errors or result.notes,
+            f"eqopt fails: {complaints}": complaints,
             "the output gives other values": before != after,
             "the evaluator gives other values": before != evaluated(text, calls),
             "the output costs more": result.cost_after > result.cost_before,

@@ -16,7 +16,7 @@ func.func @f(%m: memref<4xi32>, %n: index, %x: i32) -> (i32, i32) {
   return %a, %b : i32, i32
 }
 // -----
-// stays: access_of_cast self_copy load_of_constant unread_memory
+// stays: cast_only_accessed access_of_cast self_copy load_of_constant unread_memory
 memref.global "private" @state : memref<4xi32> = dense<1>
 func.func @f(%m: memref<?xi32>, %x: i32) -> i32 {
   %c1 = arith.constant 1 : index
@@ -29,7 +29,7 @@ func.func @f(%m: memref<?xi32>, %x: i32) -> i32 {
   return %a : i32
 }
 // -----
-// fires: access_of_cast
+// fires: cast_only_accessed
 func.func @f(%m: memref<?xi32>, %i: index) -> i32 {
   %tight = memref.cast %m : memref<?xi32> to memref<2xi32>
   %a = memref.load %tight[%i] : memref<2xi32>

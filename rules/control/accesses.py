@@ -38,19 +38,9 @@ def access_of_cast(op: Operation) -> int:
         if cast is None or (op.name in _STORES and position == 0):
             continue
         source = cast.operands[0]
-        if (forgets(source.type, operand.type) and _takes(op, source)) or _tells_in_vain(cast):
+        if forgets(source.type, operand.type) and _takes(op, source):
             count += set_if_valid(op, position, source)
     return count
-
-
-def _tells_in_vain(cast: Operation) -> bool:
-    """Whether only single elements are accessed through it, and in no loop that it could speed."""
-    return shape_of(cast.operands[0].type) is not None and all(
-        user.name in _ELEMENTARY
-        and user.block == cast.block
-        and (position or user.name not in _STORES)
-        for user, position in cast.result.uses
-    )
 
 
 def _takes(op: Operation, memref: Value) -> bool:
@@ -59,6 +49,18 @@ def _takes(op: Operation, memref: Value) -> bool:
     if "vector" not in op.name or layout is None:
         return "vector" not in op.name
     return holds_lanes(layout) and all(stride is None or stride >= 0 for stride in layout.strides)
+
+
+@edit("memref.cast")
+def cast_only_accessed(cast: Operation) -> bool:
+    """A cast can go if only single elements are accessed through it, in no loop that it speeds."""
+    is_idle = all(
+        user.name in _ELEMENTARY
+        and user.block == cast.block
+        and (position or user.name not in _STORES)
+        for user, position in cast.result.uses
+    )
+    return is_idle and shape_of(cast.operands[0].type) is not None and replace(cast, cast.operands)
 
 
 @edit("memref.copy", "linalg.copy")

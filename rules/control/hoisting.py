@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from eqopt.dialects.affine.maps import AffineMap, Compound
-from eqopt.egraph.language.edits import edit
+from eqopt.egraph.language.edits import FUNCTION, edit
 from eqopt.egraph.terms.ssa import Block, Effect, Operation, Value
 from eqopt.rules.control.trips import COUNTED, trips_of
 from eqopt.rules.control.walking import blocks_of, is_constant, reads_of, within
 
+_LOOPS = (*COUNTED, "affine.parallel", "scf.while", "stablehlo.while")
 _DIVISIONS = ("div", "ceildiv", "floordiv", "rem")
 _ARITHMETIC = ("arith", "complex", "index", "math")
 _ON_TENSORS = ("chlo", "stablehlo")
@@ -17,19 +18,19 @@ _MOVES = tuple(
 _DRAWS = ("stablehlo.rng", "stablehlo.custom_call")
 
 
-@edit(*COUNTED, "affine.parallel", "scf.while", "stablehlo.while")
-def invariant_hoisted(loop: Operation) -> int:
+@edit(FUNCTION)
+def invariant_hoisted(function: Operation) -> int:
     """What reads nothing that a loop changes is computed once, before it.
 
     An op that may be undefined moves only if the loop is sure to reach it. A tensor moves only
     if it is no larger than what it is computed from, since a back end would not have stored it.
     """
-    runs_first = loop.name.endswith("while") or bool(trips_of(loop))
-    return sum(
-        _hoist(loop, region[0], runs_first and not i)
-        for i, region in enumerate(loop.regions)
-        if len(region) == 1
-    )
+    count = 0
+    for loop in [op for op in reversed(function.statements()) if op.name in _LOOPS]:  # inner first
+        runs_first = loop.name.endswith("while") or bool(trips_of(loop))
+        for i, region in enumerate(loop.regions):
+            count += _hoist(loop, region[0], runs_first and not i) if len(region) == 1 else 0
+    return count
 
 
 def _hoist(loop: Operation, block: Block, is_reached: bool) -> int:

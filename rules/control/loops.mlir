@@ -206,3 +206,14 @@ func.func @f(%x: i8, %from: i8, %step: i8) -> (i8, i8) {
   }
   return %a, %b : i8, i8
 }
+// -----
+// stays: nested_parallel
+func.func @f(%n: index, %m: memref<4x4xindex>) {
+  %c1 = arith.constant 1 : index
+  scf.parallel (%i) = (%c1) to (%n) step (%c1) {
+    scf.parallel (%j) = (%c1) to (%n) step (%n) {
+      memref.store %j, %m[%i, %j] : memref<4x4xindex>
+    }
+  }
+  return
+}

@@ -158,6 +158,8 @@ def nested_parallel(outer: Operation) -> bool:
         return False
     if not all(is_outer(value, outer) for value in inner.operands):
         return False
+    if not (trips_of(outer) or all((step.integer or 0) > 0 for step in inner.groups[2])):
+        return False  # a step that is not positive is undefined, even if another axis is empty
     for value in inner.operands:
         brought_out(value, outer)
     axes = axes_of(outer) + axes_of(inner)

@@ -104,12 +104,13 @@ def _reflagged(text: str, rng: Random) -> str:
 def _rewired(text: str, rng: Random) -> str:
     module = ir.Module.parse(text, _context())
     ops = within(module.operation)
-    values = [v for op in ops for v in op.results]
-    values += [v for op in ops for region in op.regions for b in region for v in b.arguments]
     user = rng.choice([op for op in ops if len(op.operands)])
+    # Only earlier results: the verifier of affine ops follows a cycle until the stack overflows.
+    values = [v for op in ops[: ops.index(user)] for v in op.results]
+    values += [v for op in ops for region in op.regions for b in region for v in b.arguments]
     position = rng.randrange(len(user.operands))
     alike = [value for value in values if value.type == user.operands[position].type]
-    user.operands[position] = rng.choice(alike)
+    user.operands[position] = rng.choice(alike or [user.operands[position]])
     return _printed(module) or text
 
 
