@@ -78,10 +78,8 @@ def multiplied(head: Head, product: Callable[[Array, Array], Array], a: Value, b
         data = np.asarray(product(x, y) + 0, dtype_of(result))  # a sum starts from 0.0
     if a.poison is None and b.poison is None:
         return Value(data)
-    touched = product(a.mask * 1, np.ones(y.shape, int)) + product(
-        np.ones(x.shape, int), b.mask * 1
-    )
-    return Value(data, np.asarray(touched != 0))
+    # Poison spreads as NaN does: through a zero too, such as one in a convolution's margins.
+    return Value(data, np.isnan(product(*(np.where(v.mask, np.nan, 0.0) for v in (a, b)))))
 
 
 def can_multiply(head: Head) -> bool:

@@ -88,6 +88,24 @@ def reduced_with(other):
     // -> {F}"""
 
 
+def padded(filler, low, rows):
+    return f"""%o = stablehlo.constant dense<{filler}> : {F}
+    %w = stablehlo.reshape %x : ({X}) -> tensor<1x4x3xf32>
+    %p = stablehlo.pad %w, %o, low = [0, {low}, 0], high = [0, 0, 0], interior = [0, 0, 0] : (tensor<1x4x3xf32>, {F}) -> tensor<1x{rows}x3xf32>
+    """
+
+
+def filtered(filler):
+    return f"""{padded(filler, 1, 5)}%k = stablehlo.reshape %v : (tensor<3x3xf32>) -> tensor<3x3x1xf32>
+    %r = stablehlo.convolution(%p, %k) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {{}} {{batch_group_count = 1 : i64, feature_group_count = 1 : i64}} : (tensor<1x5x3xf32>, tensor<3x3x1xf32>) -> tensor<1x3x1xf32>"""
+
+
+def pooled(low):
+    return f"""{padded(2.0, low, 4 + low)}%r = "stablehlo.reduce_window"(%p, %o) <{{window_dimensions = array<i64: 1, 2, 1>}}> ({{
+    ^bb0(%a: {F}, %b: {F}): %m = stablehlo.maximum %a, %b : {F} stablehlo.return %m : {F}
+    }}) : (tensor<1x{4 + low}x3xf32>, {F}) -> tensor<1x{3 + low}x3xf32>"""
+
+
 def run(rule, body):
     result = body.strip().rpartition("-> ")[2]
     return optimised(
@@ -103,6 +121,8 @@ LAWS = [
     ("gather_at_even_steps", gather_at([[2], [-1]]), "slice reverse", gather(3)),
     ("transpose_into_dot", turned_dot("f64"), "dot_general", turned_dot("f32")),
     ("transpose_into_convolution", convolved("transpose %v, dims = [1, 0]"), "convolution", convolved("reverse %v, dims = [0]")),
+    ("pad_into_convolution", filtered(0.0), "reshape reshape convolution", filtered(1.0)),
+    ("pad_into_pool", pooled(1), "reshape reduce_window maximum", pooled(-1)),
     ("sort_fewer_operands", sorted_by("true"), "sort compare", sorted_by("false")),
     ("reduce_fewer_operands", reduced_with("%e"), "reduce add", reduced_with("%c")),
     ("scatter_at_known_position", scatter(3), "slice add dynamic_update_slice", scatter(4)),
