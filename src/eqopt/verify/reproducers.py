@@ -9,7 +9,7 @@ from typing import Any
 from eqopt.check.verdict import Verdict
 from eqopt.dialects import arith, records, tensor, ub
 from eqopt.egraph.terms.errors import EqoptError
-from eqopt.egraph.terms.nodes import Node, leaf, make
+from eqopt.egraph.terms.nodes import Node, leaf, make, postorder
 from eqopt.egraph.terms.types import I1, Type, Unfit
 from eqopt.egraph.terms.values import Literal, Value
 from eqopt.frontend.bindings import ir
@@ -28,6 +28,8 @@ def of_terms(example: Counterexample) -> str:
     """Empty if MLIR cannot say it."""
     sides = example.instance.before, example.instance.after
     leaves = leaves_of(*sides)
+    if any(node.literal and node.literal.data is None for node in postorder(sides)):
+        return ""  # a constant that z3 chose
     try:
         before, after = (_parsed(as_function([side], leaves)) for side in sides)
         return _joined(before, after, "main", [example.values.get(node) for node in leaves])
