@@ -89,6 +89,8 @@ def bounding(op: Use, constant: Literal) -> Limit:
 def one_clamp(x: Node, first: Limit, second: Limit) -> Any:
     """Both are monotonic, so the limits of the pair are what the second makes of the first's."""
     low, high, nan = (second(number) for number in first)
+    if x.type.is_int and low == high:
+        return low
     _require(nan != nan or _rank(nan) == _rank(low), "no clamp treats NaN so")
     min_val, max_val = (Literal.of(x.type.element, limit) for limit in (low, high))
     _require((_number(min_val), _number(max_val)) == (low, high), "the type has no infinity")

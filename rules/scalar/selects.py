@@ -173,6 +173,7 @@ Total = Operators(
     *("shli", "shrsi", "shrui", "addf", "subf", "mulf", "divf"),
 )
 Unary = Operators("unary", lambda algebra: True, total=True)
+_BREEDS = "no end of new selects on `select(c, x, x) % 4`, even if it only reuses"
 
 
 @rule
@@ -181,7 +182,7 @@ def select_first_operand(c: Var, x: Var, y: Var, z: Var) -> Law:
     return equal(
         role.select(c, Total(x, z), Total(y, z)),
         Total(role.select(c, x, y), z),
-        backwards="reusing",
+        swamps=_BREEDS,
     )
 
 
@@ -191,7 +192,7 @@ def select_second_operand(c: Var, x: Var, y: Var, z: Var) -> Law:
     return equal(
         role.select(c, Total(z, x), Total(z, y)),
         Total(z, role.select(c, x, y)),
-        backwards="reusing",
+        swamps=_BREEDS,
     )
 
 

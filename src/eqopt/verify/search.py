@@ -69,6 +69,8 @@ class Search:
         self.records, self.rng, self.tape = records, rng, Tape(rng)
         self.attempts = 0
         self.last_news = 0
+        self.lines = 0
+        """Of the rule's code that have run: a measure of work that is the same on any machine."""
         self._marks: set[Hashable] = set()
         self._counts: Counter[Hashable] = Counter()
         self._tapes: dict[Hashable, Tracks] = {}
@@ -142,6 +144,7 @@ class Search:
         files, marks = self._files, self._marks
 
         def on_line(frame: FrameType, event: str, result: Any) -> Any:
+            self.lines += 1
             outcome = event == "return" and (result is None or result is False)
             marks.add((frame.f_code.co_name, frame.f_lineno, event, outcome))
             return on_line

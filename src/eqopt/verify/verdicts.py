@@ -29,12 +29,15 @@ from eqopt.verify.search import Instance, Search, turned_round
 from eqopt.verify.trials import ROUNDING_PACKS, Counterexample, Trial
 
 # For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
+_FEWEST_INSTANCES = 5
 _ENOUGH_INSTANCES = 50
 _MOST_INSTANCES = 120
 _PATIENCE = 60
 _MOST_ATTEMPTS = 800
 _MOST_ATTEMPTS_IN_VAIN = 6000
+_MOST_LINES = 1_000_000  # a planner runs thousands for each attempt
 _LAWS_IN_A_NORMAL_FORM = 3
+_SHARE_FOR_A_NORMAL_FORM = 0.35  # if built in, so that the whole library takes minutes
 _SHARE_FOR_AN_INSTANCE = 0.2  # its laws are examined in full under their own names
 _SHARE_OVER_ROLES = 0.5  # it speaks of one lane, which z3 examines too
 
@@ -88,6 +91,8 @@ class _Examination:
         )
         if rule.builtin and isinstance(rule, Rule) and rule.whole_law[0].over_roles:
             self.share *= _SHARE_OVER_ROLES / len(self.subjects)
+        elif rule.builtin and isinstance(rule, NormalForm):
+            self.share = _SHARE_FOR_A_NORMAL_FORM
         else:
             self.share *= 2 / max(2, len(self.subjects))
         self.searches = [Search(subject, records(), rng) for subject in self.subjects]
@@ -171,6 +176,8 @@ class _Examination:
         if not count:
             hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS * self.share
             return hopeless or attempts > _MOST_ATTEMPTS_IN_VAIN
+        if search.lines > _MOST_LINES * self.effort and len(self.passed[side]) >= _FEWEST_INSTANCES:
+            return True
         settled = search.attempts - search.last_news > _PATIENCE * self.effort * self.share
         if count >= (_ENOUGH_INSTANCES if settled else _MOST_INSTANCES):
             return True
