@@ -530,9 +530,10 @@ class NormalForm(_Described):
         pack: str,
         late: bool,
         family: str | None = None,
+        example: str = "",
     ) -> None:
         super().__init__(function, pack, family)
-        self.ops, self.late = ops, late
+        self.ops, self.late, self.example = ops, late, example
 
     def concerns(self, op: Op) -> bool:
         return any(op in item if isinstance(item, OpClass) else op is item for item in self.ops)
@@ -585,7 +586,14 @@ def rule(
 
 
 def normal_form(
-    *ops: Op | OpClass, pack: str = "default", late: bool = False, family: str | None = None
+    *ops: Op | OpClass,
+    pack: str = "default",
+    late: bool = False,
+    family: str | None = None,
+    example: str = "",
 ) -> Callable[[Callable[..., Any]], NormalForm]:
-    """Make a normal form of a generator. It runs on programs that hold one of `ops`."""
-    return lambda function: NormalForm(function, ops, pack, late, family)
+    """Make a normal form of a generator. It runs on programs that hold one of `ops`.
+
+    `example` is MLIR on which it fires, for `eqopt rules verify` to test before random programs.
+    """
+    return lambda function: NormalForm(function, ops, pack, late, family, example)

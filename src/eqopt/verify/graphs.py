@@ -10,6 +10,9 @@ from eqopt.egraph.language.laws import Records
 from eqopt.egraph.terms.nodes import Node
 from eqopt.egraph.terms.ops import RESULT, Op
 from eqopt.egraph.terms.types import Type, Unfit
+from eqopt.frontend.mlir.converter import Converter
+from eqopt.frontend.mlir.lift import lift
+from eqopt.frontend.text.parse import parse
 from eqopt.verify.draws import random_type
 from eqopt.verify.tape import Tape
 from eqopt.verify.workshop import Workshop, dialect_of, sampled
@@ -85,3 +88,11 @@ def random_terms(tape: Tape, ops: Sequence[Op], records: Records) -> list[Node]:
         grower.add(rng, rng.choice(neighbours if rng.random() < 0.1 else favourites))
     used = {arg for node in grower.shop.nodes for arg in node.args}
     return [node for node in grower.values if node.args and node not in used]
+
+
+def terms_in(text: str, records: Records) -> list[Node]:
+    """The roots of the functions of a module."""
+    module = parse(text, "<example>", allow_unregistered=True)
+    with module.context:
+        functions = lift(module, Converter(module.context, records))
+    return [root for function in functions for root in function.roots]

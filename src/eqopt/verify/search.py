@@ -23,7 +23,7 @@ from eqopt.egraph.language.laws import AnyRule, Direction, NormalForm, Program, 
 from eqopt.egraph.language.patterns import Call, Define
 from eqopt.egraph.terms.nodes import Node, postorder
 from eqopt.egraph.terms.ops import LEAF
-from eqopt.verify.graphs import random_terms
+from eqopt.verify.graphs import random_terms, terms_in
 from eqopt.verify.instances import Instantiator
 from eqopt.verify.tape import Tape, Tracks, mutated
 
@@ -134,7 +134,10 @@ class Search:
             return instances_of(direction, roots, self.records)
 
     def _propose(self, form: NormalForm, ops: Sequence[Any]) -> list[Instance]:
-        program = Program.of(random_terms(self.tape, ops, self.records))
+        if form.example and self.attempts == 1:
+            program = Program.of(terms_in(form.example, self.records))
+        else:
+            program = Program.of(random_terms(self.tape, ops, self.records))
         with self._watching():
             proposals = form.propose(program, self.records)
         return [Instance(before, after, False) for before, after in proposals]

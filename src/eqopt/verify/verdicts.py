@@ -29,7 +29,6 @@ from eqopt.verify.search import Instance, Search, turned_round
 from eqopt.verify.trials import ROUNDING_PACKS, Counterexample, Trial
 
 # For each direction, at an effort of 1. The search goes on while it finds new kinds of instance.
-_FEWEST_INSTANCES = 5
 _ENOUGH_INSTANCES = 50
 _MOST_INSTANCES = 120
 _PATIENCE = 60
@@ -176,7 +175,7 @@ class _Examination:
         if not count:
             hopeless = any(self.passed) and attempts > _MOST_ATTEMPTS * self.share
             return hopeless or attempts > _MOST_ATTEMPTS_IN_VAIN
-        if search.lines > _MOST_LINES * self.effort and len(self.passed[side]) >= _FEWEST_INSTANCES:
+        if search.lines > _MOST_LINES * self.effort:
             return True
         settled = search.attempts - search.last_news > _PATIENCE * self.effort * self.share
         if count >= (_ENOUGH_INSTANCES if settled else _MOST_INSTANCES):
