@@ -15,6 +15,7 @@ from eqopt.rules.contraction.planner.products import Labels, Mode
 from eqopt.rules.contraction.planner.writing import Tensor, Writer, labelled
 
 _EQUAL = roles.Elementwise("cmpi", "eq")
+_SELECT = roles.Elementwise("select")
 
 
 def hot_labels(mask: Tensor) -> Labels:
@@ -79,6 +80,23 @@ def _in_rows(writer: Writer, positions: Tensor, rows: Labels, count: int) -> Nod
         start = writer.spell(roles.Elementwise("muli"), row, writer.splat(node.type, count))
         node, count = writer.spell(roles.Elementwise("addi"), node, start), count * axes[label]
     return node
+
+
+def joined(writer: Writer, a: Tensor, b: Tensor) -> Tensor:
+    """The product of two one-hots with the same rows, as one along both their axes."""
+    (first, hot, count), (second, more, inner) = _split(a), _split(b)
+    is_alike = first.labels == second.labels and a.node.type.element is b.node.type.element
+    if not is_alike or set(hot) & set(more) or range_in(a.node) or range_in(b.node):
+        raise Unfit("they are looked up apart")
+    _require_room(a.node, count * inner + 1)
+    first, is_row = _clamped(writer, first, count)
+    second, is_column = _clamped(writer, second, inner)
+    type_ = first.node.type
+    start = writer.spell(roles.Elementwise("muli"), first.node, writer.splat(type_, inner))
+    place = writer.spell(roles.Elementwise("addi"), start, second.node)
+    valid = writer.spell(roles.Elementwise("andi"), is_row.node, is_column.node)
+    node = writer.spell(_SELECT, valid, place, writer.splat(type_, count * inner))
+    return labelled(node, (*a.labels, *more), {**a.axes, **b.axes})._replace(mode=Mode.ONE_HOT)
 
 
 def _moved(writer: Writer, x: Node, axis: int, source: range, target: range, extent: int) -> Node:
@@ -151,7 +169,7 @@ def segmented(writer: Writer, mask: Tensor, values: Tensor, kept: Collection[int
     nearest, valid = _clamped(writer, positions, count)
     _require_room(nearest.node, count + 1)
     spare = writer.splat(nearest.node.type, count)  # a row for what is out of range
-    flat = writer.spell(roles.Elementwise("select"), valid.node, nearest.node, spare)
+    flat = writer.spell(_SELECT, valid.node, nearest.node, spare)
     values = writer.arranged(values, (*rows, *others), axes)
     table = writer.reshaped(values.node, (positions.size, *values.extents[len(rows) :]))
     sums = writer.spell(SegmentSum(count + 1), table, writer.reshaped(flat, (positions.size,)))

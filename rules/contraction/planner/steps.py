@@ -18,6 +18,8 @@ from eqopt.rules.contraction.planner.products import Factor, Labels, Mode, Produ
 from eqopt.rules.contraction.planner.writing import Tensor, Writer, labelled
 
 _LAYOUTS = 2
+_BY_BYTES = Profile(2, lanes_per_second=1 / 4, bytes_per_second=1, seconds_per_kernel=0)
+"""The default cost, in which a byte is worth a multiplication with its addition."""
 
 
 def _bits(labels: Collection[int]) -> int:
@@ -29,7 +31,7 @@ class Steps:
 
     def __init__(self, writer: Writer, sources: Sequence[Node], exact: bool = False) -> None:
         self.writer, self.sources, self.exact = writer, sources, exact
-        self.profile = writer.work if isinstance(writer.work, Profile) else Profile()
+        self.profile = writer.work if isinstance(writer.work, Profile) else _BY_BYTES
         # Back ends accumulate a contraction of narrow floats in f32, but not a reduction.
         self.may_reduce = not (exact or (writer.element.is_float and writer.element.width < 32))
         self._products: dict[tuple[Product, float], Tensor] = {}
@@ -80,7 +82,7 @@ class Steps:
     def _product(self, product: Product, coefficient: float) -> Tensor:
         if not product.factors:
             return Tensor(self.writer.splat(self._type(()), coefficient), (), ())
-        tensors = self._guarded(product)
+        tensors = self._with_one_hots_joined(self._guarded(product), product.result)
         users = Counter([label for x in tensors for label in set(x.labels)])
         result = tuple([label for label in product.result if label in users])
         needed = {*result, *[label for label, count in users.items() if count > 1]}
@@ -136,6 +138,20 @@ class Steps:
             if not is_applied:
                 tensors.append((self.writer.zeroed(self._ones(guard), guard), False))
         return [x for x, _ in tensors]
+
+    def _with_one_hots_joined(self, tensors: list[Tensor], result: Labels) -> list[Tensor]:
+        """Two one-hots that index the same tensor, or both the result, are one lookup."""
+        places = [at for at, x in enumerate(tensors) if x.mode is Mode.ONE_HOT]
+        for first, second in itertools.combinations(places, 2):
+            a, b = tensors[first], tensors[second]
+            others = [x for at, x in enumerate(tensors) if at not in (first, second)]
+            hot = {*one_hots.hot_labels(a), *one_hots.hot_labels(b)}
+            indexed = [set(labels) for labels in (result, *[x.labels for x in others])]
+            if [hot <= labels for labels in indexed if hot & labels] == [True]:
+                with suppress(Unfit):
+                    joined = one_hots.joined(self.writer, a, b)
+                    return self._with_one_hots_joined([*others, joined], result)
+        return tensors
 
     def _ones(self, like: Tensor) -> Tensor:
         return Tensor(self.writer.splat(self._type(like.extents), 1), like.labels, like.extents)

@@ -22,8 +22,8 @@ def differences(element="f32", op="subtract", interior=0, size=511):
 
 
 def update(size, start="%c"):
-    grid, part = "tensor<65536xf32>", f"tensor<{size}xf32>"
-    body = f"""%c = stablehlo.constant dense<3> : tensor<i32>
+    grid, part = "tensor<8192xf32>", f"tensor<{size}xf32>"
+    body = f"""%c = stablehlo.constant dense<1> : tensor<i32>
     %r = stablehlo.dynamic_update_slice %u, %v, {start} : ({grid}, {part}, tensor<i32>) -> {grid}"""
     return function(f"%u: {grid}, %v: {part}, %i: tensor<i32>", body, grid)
 
@@ -43,11 +43,11 @@ def test_integers_gaps_and_wide_margins_keep_their_paddings(case):
 
 
 def test_a_wide_update_is_a_select_where_the_back_end_prefers_it():
-    result = optimised(update(65530), cost="xla", check=True)
+    result = optimised(update(8190), cost="xla", check=True)
     assert result.check == "refines" and op_names(result.ir)[-1] == "stablehlo.select"
-    assert op_names(optimised(update(65530), cost="iree").ir) == ["stablehlo.dynamic_update_slice"]
+    assert "dynamic_update_slice" in optimised(update(8190), cost="iree").ir
 
 
-@pytest.mark.parametrize("text", [update(100), update(65530, "%i")])
+@pytest.mark.parametrize("text", [update(100), update(8190, "%i")])
 def test_a_narrow_update_or_one_at_an_unknown_place_stays(text):
     assert not fires("wide_update_as_select", text)

@@ -87,6 +87,7 @@ GAINS = {
     "band": ("47 48x48", lambda d, x: jnp.diag(d, 1) @ x, 3),
     "embedding": ("i16 48x48", lambda i, t: jax.nn.one_hot(i, N) @ t, 2),
     "cluster_sums": ("i96 96x16", lambda i, x: jax.nn.one_hot(i, N).T @ x, 2),
+    "confusion": ("i96 i96", lambda i, j: jax.nn.one_hot(i, N).T @ jax.nn.one_hot(j, N), 4),
     "segments": ("i256 256x16 16x48", lambda i, x, w: jax.ops.segment_sum(x @ w, i, 8), 3),
     "blocks": ("48x48 48x48 96x48", lambda a, b, x: jax.scipy.linalg.block_diag(a, b) @ x, 1.3),
     "padding": ("8x8 48x48", lambda x, w: jnp.pad(x, ((0, 40), (40, 0))) @ w, 5),
