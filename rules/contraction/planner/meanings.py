@@ -31,6 +31,7 @@ class Kind(Enum):
     PARTS = auto()
     """A concatenation."""
     SLICE = auto()
+    """Or a gather that repeats rows."""
     GUARDED = auto()
     """A select between a tensor and zero."""
     SPREAD = auto()
@@ -165,6 +166,8 @@ def _meaning(node: Node) -> Meaning:
         return _elementwise(node, elementwise.operator)
     if slice_ := role_of(head, roles.Slice):
         return _slice(node, slice_)
+    if (take := role_of(head, roles.Take)) and x.type.size < node.type.size:
+        return _take(node, take.axis)
     if (lookup := role_of(head, Lookup)) and is_dense(node.args[lookup.source].type):
         x, places = node.args[lookup.source], masks.diagonal_read(node, lookup)
         return _single(Kind.VIEW, node, _Operand(x, [places.get(n, 0) for n in range(x.type.rank)]))
@@ -279,6 +282,14 @@ def _slice(node: Node, role: roles.Slice) -> Meaning:
             hot = names[axis], extent
             one_hots.append(_Operand(masks.evenly(positions), [axis], Mode.SLICING, hot))
     return _single(Kind.SLICE, node, _Operand(x, names), *one_hots)
+
+
+def _take(node: Node, axis: int) -> Meaning:
+    (x, positions), rank = node.args[:2], node.type.rank
+    counted = range(axis, axis + positions.type.rank)
+    table = _Operand(x, [*range(axis), rank, *range(counted.stop, rank)])
+    one_hot = _Operand(positions, counted, Mode.SLICING, (rank, x.type.dims[axis]))
+    return _single(Kind.SLICE, node, table, one_hot)
 
 
 def _pad(node: Node, role: roles.Pad) -> Meaning:

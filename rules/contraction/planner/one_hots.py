@@ -146,7 +146,8 @@ def gathered(writer: Writer, mask: Tensor, table: Tensor, kept: Collection[int])
     positions, valid = _clamped(writer, positions, count)
     flat = writer.reshaped(_in_rows(writer, positions, rows, count), (positions.size,))
     node = writer.spell(roles.Take(place), writer.reshaped(table.node, shape), flat)
-    return writer.zeroed(labelled(node, labels, axes), valid)
+    taken = labelled(node, labels, axes)
+    return taken if mask.mode is Mode.SLICING else writer.zeroed(taken, valid)
 
 
 def segmented(writer: Writer, mask: Tensor, values: Tensor, kept: Collection[int]) -> Tensor:

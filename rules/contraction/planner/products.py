@@ -24,7 +24,7 @@ class Mode(IntEnum):
     SELECTING = 3
     """A one-hot that selects, so that it must hide even a NaN at another position."""
     SLICING = 4
-    """A one-hot that may only be looked up, since what a slice leaves out may be anything."""
+    """That of a slice or gather: it may only be looked up, at the nearest positions in range."""
     GUARD = 5
     """The source holds booleans, which select from the hidden factors."""
     NEGATED_GUARD = 6

@@ -86,7 +86,7 @@ class Steps:
         users = Counter([label for x in tensors for label in set(x.labels)])
         result = tuple([label for label in product.result if label in users])
         needed = {*result, *[label for label, count in users.items() if count > 1]}
-        tensors = [self._prepared(x, needed) for x in tensors]
+        tensors = [self._prepared(x, needed, set(result)) for x in tensors]
         operands = [
             Operand(
                 _bits(x.labels),
@@ -146,8 +146,9 @@ class Steps:
             a, b = tensors[first], tensors[second]
             others = [x for at, x in enumerate(tensors) if at not in (first, second)]
             hot = {*one_hots.hot_labels(a), *one_hots.hot_labels(b)}
-            indexed = [set(labels) for labels in (result, *[x.labels for x in others])]
-            if [hot <= labels for labels in indexed if hot & labels] == [True]:
+            indexed = [it for it in (result, *[x.labels for x in others]) if hot & set(it)]
+            if len(indexed) == 1 and hot <= set(indexed[0]):
+                a, b = sorted((a, b), key=lambda x: indexed[0].index(x.labels[-1]))
                 with suppress(Unfit):
                     joined = one_hots.joined(self.writer, a, b)
                     return self._with_one_hots_joined([*others, joined], result)
@@ -171,9 +172,11 @@ class Steps:
                 yield from self._values(part, tensors, needed | labels(other))
         yield tree, labels(tree) & needed
 
-    def _prepared(self, x: Tensor, needed: Collection[int]) -> Tensor:
+    def _prepared(self, x: Tensor, needed: set[int], result: set[int]) -> Tensor:
         if x.mode >= Mode.ONE_HOT and len(x.axes) < len(x.labels):
             x = self._plain(x)
+        if x.mode >= Mode.ONE_HOT and set(one_hots.hot_labels(x)) <= needed - result:
+            return x  # it is looked up first, and summed then
         return self._reduced(self.writer.without_repeats(x), needed)
 
     def _plain(self, x: Tensor) -> Tensor:
@@ -219,12 +222,14 @@ class Steps:
         is_summed = len({*a.labels, *b.labels}) > len(kept)
         # With no free axis, a reduction does as well, and takes in the ops before it.
         contracts = not (self.may_reduce and set(a.labels) == set(b.labels))
+        free = set(kept) - set(b.labels), set(kept) - set(a.labels)
+        is_matrix_product = is_summed and all(free) and {*a.labels} ^ {*b.labels} <= set(kept)
         for x, y in ((a, b), (b, a)):
             if x.mode >= Mode.ONE_HOT:
                 ways.append(partial(self._looked_up, x, y, kept))
             if self.exact or (is_summed and contracts):
                 ways.append(partial(self._contracted, x, y, kept))
-            if self.may_reduce or not (is_summed or self.exact):
+            if (self.may_reduce and not is_matrix_product) or not (is_summed or self.exact):
                 ways.append(partial(self._multiplied, x, y, kept, is_summed))
         return ways
 

@@ -177,9 +177,7 @@ class Survey:
                 continue
             if kind in ADDING and node is not root and not self._is_worth_opening(node):
                 continue
-            if kind in (Kind.SLICE, Kind.GUARDED) and not self._is_made_of_products(
-                meaning.sources[0]
-            ):
+            if kind in (Kind.SLICE, Kind.GUARDED) and not self._is_made_of_products(node):
                 continue
             if node.static and kind in (*SUMMING, Kind.GUARDED):
                 continue

@@ -175,9 +175,14 @@ class Builder:
         positions = self.given((count,), range(-1, shape[0] + 1), I32)
         return self.spell(SegmentSum(shape[0]), self.tensor((count, *shape[1:]), depth), positions)
 
+    def gather(self, shape, depth):
+        axis, count = self.axis(shape), self.rng.choice(EXTENTS)
+        table = self.tensor((*shape[:axis], count, *shape[axis + 1 :]), depth)
+        return self.spell(roles.Take(axis), table, self.given((shape[axis],), range(count), I32))
+
     WAYS = (
         *(product, product, product, arithmetic, arithmetic, arithmetic, sum, mask, mask),
-        *(scale, broadcast, transpose, reshape, concat, slice, pad, scatter, square),
+        *(scale, broadcast, transpose, reshape, concat, slice, pad, gather, scatter, square),
     )
 
     def value(self, root):
