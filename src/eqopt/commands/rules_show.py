@@ -23,5 +23,5 @@ def main(argv: list[str]) -> int:
     for rule in rules:
         print(rule.name)
         for field, text in describe(rule).items():
-            print(f"  {field + ':':12}{text}")
+            print(f"  {field.replace('_', ' ') + ':':12}{text}")
     return 0
