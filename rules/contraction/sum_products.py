@@ -41,7 +41,21 @@ def float_sum_products(program: Program) -> Iterator[tuple[Node, Node]]:
     return plans(program, lambda type_: type_.is_float)
 
 
-@normal_form(Contracting, Summing, Arithmetic, pack="expand-squares")
+_DISTANCES = """
+!all = tensor<32x32x16xf64>
+func.func @f(%x: tensor<32x1x16xf64>, %y: tensor<1x32x16xf64>) -> tensor<32x32xf64> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f64>
+  %a = stablehlo.broadcast_in_dim %x, dims = [0, 1, 2] : (tensor<32x1x16xf64>) -> !all
+  %b = stablehlo.broadcast_in_dim %y, dims = [0, 1, 2] : (tensor<1x32x16xf64>) -> !all
+  %d = stablehlo.subtract %a, %b : !all
+  %s = stablehlo.multiply %d, %d : !all
+  %r = stablehlo.reduce(%s init: %zero) applies stablehlo.add across dimensions = [2]
+    : (!all, tensor<f64>) -> tensor<32x32xf64>
+  return %r : tensor<32x32xf64>
+}"""
+
+
+@normal_form(Contracting, Summing, Arithmetic, pack="expand-squares", example=_DISTANCES)
 @unfolding
 def expand_squares(program: Program) -> Iterator[tuple[Node, Node]]:
     """A product of real sums may be multiplied out. The terms can cancel, and lose their digits."""
