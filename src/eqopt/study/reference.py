@@ -24,7 +24,7 @@ def describe(rule: AnyRule) -> dict[str, str]:
         "family": rule.family,
         "verb": rule.verb,
         "directions": "forward" if is_one_way else phrase,
-        **({"one way": f"{phrase}: {more}" if more else phrase} if is_one_way else {}),
+        **({"one_way": f"{phrase}: {more}" if more else phrase} if is_one_way else {}),
         "statement": statement,
         "reason": " ".join(rule.reason.split()),
     }
