@@ -32,6 +32,7 @@ class Head:
         "inputs",
         "literal",
         "op",
+        "roles",
         "static",
         "statics",
         "tags",
@@ -46,6 +47,8 @@ class Head:
     static: bool
     literal: Literal | None
     tags: int
+    roles: dict[type, Any]
+    """What `role_of` has found."""
     _key: str | None
 
     @classmethod
@@ -65,7 +68,7 @@ class Head:
         if head is None:
             head = _HEADS[identity] = cls()
             head.op, head.attrs, head.inputs, head.type = op, attrs, inputs, type_
-            head.statics, head.tags, head._key = statics, tags, None
+            head.statics, head.tags, head.roles, head._key = statics, tags, {}, None
             head.literal = attrs["value"] if "constant" in op.traits else None
             if statics:
                 head.static = all(statics)

@@ -184,10 +184,12 @@ def may_play(op: Op, kind: type[Role]) -> bool:
 
 def role_of(head: Head, kind: type[R]) -> R | None:
     reader = _READERS[kind].get(head.op)
-    try:
-        return reader(head) if reader else None
-    except Unfit:
-        return None
+    if reader and kind not in head.roles:
+        try:
+            head.roles[kind] = reader(head)
+        except Unfit:
+            head.roles[kind] = None
+    return head.roles.get(kind)
 
 
 def spell(role: Role, like: Head, *operands: Node) -> Node:
