@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -65,6 +66,7 @@ def unit_of(operator: str, type_: Type) -> Literal:
     return literal
 
 
+@lru_cache(maxsize=1024)
 def combiner(operator: str, type_: Type) -> Body:
     """The body of a reduction by an operator."""
     x = leaf(scalar_of(type_))
