@@ -22,9 +22,13 @@ def exported(function, *arguments):
     return jax.jit(function).lower(*arguments).as_text()
 
 
+def status(before, after, **options):
+    return check_modules(parse(before, "before"), parse(after, "after"), runs=12, **options).status
+
+
 def left(function, *arguments):
-    result = optimised(exported(function, *arguments), check=True)
-    assert result.check == "refines"
+    result = optimised(text := exported(function, *arguments))
+    assert status(text, result.ir) == "refines"
     return [name.partition(".")[2] for name in op_names(result.ir) if "constant" not in name]
 
 
@@ -62,8 +66,9 @@ def test_the_gradient_of_a_scan_multiplies_once():
 
     text = exported(jax.grad(loss), np.eye(8), np.eye(8))
     assert "sum_of_products_deferred" not in optimised(text).rules_fired
-    result = optimised(text, rules="default,sum_of_products_deferred", check=True, tolerance=1e-3)
-    assert (result.rules_fired["sum_of_products_deferred"], result.check) == (1, "refines")
+    result = optimised(text, rules="default,sum_of_products_deferred")
+    assert result.rules_fired["sum_of_products_deferred"] == 1
+    assert status(text, result.ir, tolerance=1e-3) == "refines"
 
 
 def test_equal_loops_merge():
@@ -115,9 +120,9 @@ def test_lapack_gives_what_jax_does(function, a):
 def test_symbolic_shapes_are_checked(function):
     shape = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 3"), np.float32)
     before = jax.export.export(jax.jit(function))(shape)
-    result = optimised(before.mlir_module_serialized, emit_bytecode=True, check=True)
+    result = optimised(before.mlir_module_serialized, emit_bytecode=True)
     after = dataclasses.replace(before, mlir_module_serialized=result.ir)
-    assert result.check == "refines"
+    assert status(before.mlir_module(), after.mlir_module()) == "refines"
     np.testing.assert_allclose(after.call(A), before.call(A), rtol=1e-5)
 
 
@@ -126,11 +131,8 @@ def test_a_tuple_is_checked_part_by_part():
       %r = stablehlo.tuple %x, %y : tuple<tensor<i32>, tensor<i32>>
       return %r : tuple<tensor<i32>, tensor<i32>>
     }"""
-    statuses = [
-        check_modules(parse(text, "before"), parse(after, "after")).status
-        for after in (text, text.replace("%x, %y", "%y, %x"))
-    ]
-    assert statuses == ["refines", "counterexample"]
+    assert status(text, text) == "refines"
+    assert status(text, text.replace("%x, %y", "%y, %x")) == "counterexample"
     read = (
         "%e = stablehlo.get_tuple_element %r[0] : (tuple<tensor<i32>, tensor<i32>>) -> tensor<i32>"
     )

@@ -5,6 +5,9 @@ import pytest
 from support import op_names, optimised
 from tosa_builder import program
 
+from eqopt.check import check_modules
+from eqopt.frontend.text.parse import parse
+
 X, W = np.zeros((4, 6), np.int32), np.zeros((6, 6), np.int32)
 
 
@@ -13,8 +16,8 @@ def exported(function):
 
 
 def left(function):
-    result = optimised(exported(function), check=True)
-    assert result.check == "refines"
+    result = optimised(text := exported(function))
+    assert check_modules(parse(text, "<test>"), result.module, runs=8).status == "refines"
     names = [name.partition(".")[2] for name in op_names(result.ir)]
     return [name for name in names if name not in ("constant", "reshape")]
 
