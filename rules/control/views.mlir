@@ -66,3 +66,11 @@ func.func @f(%m: memref<6xi8>, %i: index) -> i8 {
   %r = memref.load %back[%i] : !back
   return %r : i8
 }
+// -----
+// stays: static_view
+func.func @f(%m: memref<3x4xi8>, %i: index) -> i8 {
+  %c1 = arith.constant 1 : index
+  %part = memref.subview %m[1, 0] [1, %c1] [1, 2] : memref<3x4xi8> to memref<?xi8, strided<[2], offset: 4>>
+  %r = memref.load %part[%i] : memref<?xi8, strided<[2], offset: 4>>
+  return %r : i8
+}

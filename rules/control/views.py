@@ -194,6 +194,8 @@ def _become_subview(
     if layout is None or any(isinstance(n, int) and n < 0 for n in parts[0] + parts[1]):
         return False
     sliced = layout.sliced(*map(numbers_of, parts)).axes(kept)
+    if len(kept) < len(layout.sizes) and 1 in sliced.sizes and set(parts[2]) != {1}:
+        return False  # LLVM 22 cannot tell which axes of size 1 were dropped, and crashes
     fits = all(abs(n or 0) < 2**63 for n in sliced.numbers) and 0 not in sliced.strides
     return fits and _become_slice(op, source, parts, sliced, spare)
 

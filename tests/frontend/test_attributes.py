@@ -32,10 +32,12 @@ from eqopt.verify.writer import writing
 
 # No rule takes these, and the evaluator treats them as calls that leave the program.
 STOOD_IN_FOR = (*STABLEHLO_WITH_EFFECTS, "stablehlo.composite", "stablehlo.custom_call", "sdy.")
+UNREGISTERED = ("tm_tensor.",)  # MLIR has no list of their attributes
 # The bindings have no classes for these dialects, so the names are from the ops' definitions.
 WITHOUT_CLASSES = {
     "index.constant": {"value"},
     "index.cmp": {"pred"},
+    "iree_linalg_ext.scan": {"dimension", "inclusive"},
     "ub.poison": {"value"},
     "bufferization.alloc_tensor": {"memory_space"},
     "bufferization.materialize_in_destination": {"restrict", "writable"},
@@ -70,7 +72,9 @@ def modelled(name):
 
 def test_every_attribute_that_mlir_lists_is_modelled_and_told_from_a_discardable_one():
     names = {
-        name for name in (*records(), *STATEMENTS, *handlers()) if not name.startswith(STOOD_IN_FOR)
+        name
+        for name in (*records(), *STATEMENTS, *handlers())
+        if not name.startswith(STOOD_IN_FOR + UNREGISTERED)
     }
     assert {name.partition(".")[0] for name in names - set(listed_by_mlir())} <= {"index"}
     with parse("", "<test>").context, ir.Location.unknown():
