@@ -62,6 +62,8 @@ class Profile:
     turned_matrix_per_second: float = 10e9
     serial_per_second: float = 100e9
     updated_per_second: float = 10e9
+    folds_transposes: bool = False
+    """Whether the back end must be kept from transposing a product by swapping its operands."""
 
     def seconds(self, demand: Demand) -> float:
         return (
@@ -77,12 +79,9 @@ class Profile:
             + demand.updated / self.updated_per_second
         )
 
-    def picoseconds(self, demand: Demand) -> int:
-        return math.ceil(self.seconds(demand) * _PICOSECONDS)
-
     def __call__(self, head: Head) -> int:
-        """The op's work."""
-        return self.picoseconds(demand_of(head))
+        """The op's work, in picoseconds."""
+        return math.ceil(self.seconds(demand_of(head)) * _PICOSECONDS)
 
 
 Reckoner = TypeVar("Reckoner", bound=Callable[[Head], Demand])
@@ -125,19 +124,6 @@ def _runs(type_: Type, labels: roles.Axes, other: roles.Axes, role: roles.Contra
     long = [label for label, extent in zip(labels, type_.dims) if extent != 1]
     kinds = ["s" if n not in role.result else "b" if n in other else "f" for n in long]
     return "".join(kind for kind, _ in itertools.groupby(kinds))
-
-
-def demand_of_folding(transpose: Head, product: Head) -> Demand:
-    """A back end transposes a product by swapping its operands, which may then both lie badly."""
-    order = roles.role_of(transpose, roles.Transpose)
-    role = order and roles.role_of(product, roles.Contraction)
-    if not (order and role and role.result):
-        return Demand()
-    (left, right), last = product.inputs[:2], role.result[order.perm[-1]]
-    a, b = _runs(left, role.left, role.right, role), _runs(right, role.right, role.left, role)
-    swaps = last not in role.right and role.result[-1] not in role.left and "f" in a and "f" in b
-    is_turned = swaps and "s" in a and not a.endswith("f") and b.removeprefix("b") != "fs"
-    return Demand(turned_left=(left.nominal_size + right.nominal_size) * is_turned)
 
 
 def _of_contraction(head: Head, role: roles.Contraction) -> Demand:

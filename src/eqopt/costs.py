@@ -56,7 +56,10 @@ def read_profile(path: Path) -> Profile:
     for name, rate in entries.items():
         if name not in known:
             raise EqoptError(f"{path}: error: unknown entry '{name}'; use {', '.join(known)}")
-        if type(rate) not in (int, float) or not 1e-30 <= rate <= 1e30:
+        if name == "folds_transposes":
+            if not isinstance(rate, bool):
+                raise EqoptError(f"{path}: error: {name} must be true or false, not {rate!r}")
+        elif type(rate) not in (int, float) or not 1e-30 <= rate <= 1e30:
             raise EqoptError(f"{path}: error: {name} must be a number above 0, not {rate!r}")
     return Profile(**entries)
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.elementwise import conversion
 from eqopt.egraph.terms.nodes import Head, Node, postorder
-from eqopt.egraph.terms.timing import Profile, demand_of_folding
 from eqopt.egraph.terms.types import I1, Type, Unfit
 from eqopt.egraph.terms.values import Literal
 from eqopt.rules.contraction.planner.products import Labels, Mode
@@ -45,11 +43,10 @@ class Writer:
 
     def __init__(self, like: Head, element: Type, work: Work, known: Iterable[Node]) -> None:
         self.like, self.element, self.work = like, element, work
-        self._work = cache(work)
         self.known = dict.fromkeys(known)
         self._nodes: dict[tuple[Head, tuple[Node, ...]], Node] = {}
         self._spelled: dict[tuple[roles.Role, tuple[Node, ...]], Node] = {}
-        self._costs: dict[Node, int] = {}
+        self._costs: dict[Head, int] = {}
 
     def reuse(self, nodes: Iterable[Node]) -> None:
         self._nodes.update({(node.head, node.args): node for node in nodes if node.args})
@@ -70,12 +67,10 @@ class Writer:
         return self._nodes.setdefault((node.head, node.args), node)
 
     def cost(self, node: Node) -> int:
-        if node not in self._costs:
-            cost = 0 if node.static or not node.args else self._work(node.head)
-            if cost and isinstance(self.work, Profile):
-                cost += self.work.picoseconds(demand_of_folding(node.head, node.args[0].head))
-            self._costs[node] = cost
-        return self._costs[node]
+        head = node.head
+        if head not in self._costs:
+            self._costs[head] = 0 if head.static or not head.inputs else self.work(head)
+        return self._costs[head]
 
     def price(self, nodes: Iterable[Node], given: Iterable[Node]) -> tuple[int, int]:
         """The work, and then the number of ops, that make `nodes` from those `given`."""

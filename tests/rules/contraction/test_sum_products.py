@@ -201,6 +201,12 @@ def test_the_order_of_operands_is_a_choice_for_the_tuner():
     assert "dot_general %arg1, %arg0" in left and "dot_general %arg0, %arg1" in right
 
 
+def test_xla_is_kept_from_swapping_the_operands_back():
+    result = run(lambda x, w: jnp.tanh(x @ w.T), data("8x256 256x256"), "default", cost="xla")
+    assert "(tensor<256x8x1xf32>) -> tensor<1x8x256xf32>" in result.ir
+    assert optimised(result.ir, cost="xla").ir == result.ir
+
+
 def tosa_pooled(net):
     y = net.input(1, 8, 8, N).conv(net.input(N, 1, 1, N))
     attrs = "kernel([8, 8]) stride([1, 1]) pad([0, 0, 0, 0]) acc_type(f32)"
