@@ -10,7 +10,7 @@ from operator import mul
 
 from eqopt.dialects.common.extents import Groups, Window
 from eqopt.dialects.tensor import moves
-from eqopt.egraph.terms.axis_roles import Update
+from eqopt.egraph.terms.axis_roles import SliceAt, Update
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.roles import (
     Axes,
@@ -104,6 +104,25 @@ def _spell_slice(role: Slice, like: Head, x: Node) -> Node:
         return x
     window = Window(role.start, role.shape, role.strides)
     return make(moves.extract_slice, (x,), x.type.with_shape(role.shape), window=window)
+
+
+@plays(SliceAt, moves.extract_slice)
+def _slice_at(head: Head) -> SliceAt | None:
+    """It has starts only for the axes that it cuts."""
+    offsets, sizes, strides = head["window"]
+    source = dims(head.inputs[0])
+    if len(head.inputs) == 1 or sizes != dims(head.type) or set(strides) != {1}:
+        return None
+    cuts = tuple(0 if size == extent else None for size, extent in zip(sizes, source))
+    return SliceAt(sizes) if offsets == cuts else None
+
+
+@_spells(SliceAt)
+def _spell_slice_at(role: SliceAt, like: Head, x: Node, *starts: Node) -> Node:
+    offsets = tuple(0 if size == extent else None for size, extent in zip(role.shape, dims(x.type)))
+    given = [start for start, offset in zip(starts, offsets, strict=True) if offset is None]
+    window = Window(offsets, role.shape, (1,) * len(offsets))
+    return make(moves.extract_slice, (x, *given), x.type.with_shape(role.shape), window=window)
 
 
 @plays(Update, moves.insert_slice)

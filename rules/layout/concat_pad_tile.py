@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from eqopt.egraph.language.laws import RuleInstance
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.axis_roles import Tile
+from eqopt.egraph.terms.axis_roles import Tile, Update
 from eqopt.egraph.terms.nodes import Head, make
-from eqopt.egraph.terms.roles import spell
+from eqopt.egraph.terms.roles import role_of, spell
 from eqopt.rules import (
     DYNAMIC,
     Law,
     Node,
     Program,
+    Unfit,
     Var,
     computed,
     equal,
@@ -25,6 +27,7 @@ from eqopt.rules import (
     tensor,
 )
 from eqopt.rules.layout.along import role
+from eqopt.rules.layout.boxes import replaced
 from eqopt.rules.layout.layouts import Concat, Elementwise, Pad, at_run_time, dims, playing
 
 _MOST_PARTS = 64  # of TOSA's 8K level
@@ -135,6 +138,31 @@ def concat_of_concats(program: Program) -> Iterator[tuple[Node, Any]]:
         flattened[node] = parts
         if len(parts) > len(node.args):
             yield node, node.op(*parts, **node.attrs)
+
+
+@normal_form(playing("update", Update))
+def updates_as_concat(program: Program) -> Iterator[tuple[Node, Any]]:
+    """Updates that fill one axis side by side leave nothing of what was there."""
+    for node in program.where(lambda head: role_of(head, Update)):
+        with suppress(Unfit):
+            yield node, _side_by_side(node)
+
+
+def _side_by_side(node: Node) -> Node:
+    whole, like, parts = node.type.dims, node.head, dict[int, Node]()
+    cut = [axis for axis, size in enumerate(node.args[0].type.dims) if size != whole[axis]]
+    if len(cut) != 1 or 0 in whole:
+        raise Unfit("it is no slab")
+    (axis,), filled = cut, 0
+    while filled < whole[axis] and len(parts) < _MOST_PARTS:
+        start, (part, node) = role(node.head, Update).start[axis], node.args
+        if start in parts or replaced(part.type.dims, axis, whole[axis]) != whole:
+            raise Unfit("it is no slab of its own")
+        parts[start], filled = part, filled + part.type.dims[axis]
+    starts = sorted(parts)
+    if [0, *(at + parts[at].type.dims[axis] for at in starts)] != [*starts, whole[axis]]:
+        raise Unfit("the slabs overlap or leave a gap")
+    return spell(roles.Concat(axis), like, *map(parts.__getitem__, starts))
 
 
 @rule

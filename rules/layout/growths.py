@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
 from eqopt.egraph.terms.nodes import Head, make
 from eqopt.egraph.terms.roles import Axes, spell
 from eqopt.rules import Literal, Node, Unfit
-from eqopt.rules.layout import axes
 from eqopt.rules.layout.boxes import cut, replaced, span_of, whole, within_bounds
 from eqopt.rules.layout.gathers import Gather, GatherOp
 from eqopt.rules.layout.layouts import dims
@@ -26,10 +27,14 @@ class Copies(NamedTuple):
 
 
 class Gathered(NamedTuple):
-    """One of a gather's long points. In the core, the first has all the rows and the rest one."""
+    """One of the neighbouring axes that a gather's points fill in order, and those before it.
+
+    In the core, the first of them has all the rows and the rest have one.
+    """
 
     gather: Gather
-    label: int
+    before: int
+    extent: int
 
 
 @dataclass(frozen=True)
@@ -106,27 +111,43 @@ class Grown:
         for axis, growth in enumerate(growths):
             if isinstance(growth, Selected):
                 x = growth.applied(x, axis, self.like)
-        end = len(growths)
-        while end:
-            last, end = growths[end - 1], end - 1
-            if isinstance(last, Gathered):
-                own = _gathered_axes(last.gather)
-                end -= len(own) - 1
-                if growths[max(end, 0) : end + len(own)] != own:
-                    raise Unfit("the axes of the positions have been parted")
-                x = _gathered(x, end, own)
+        for axis, run in _runs(growths).items():
+            x = _gathered(x, axis, run)
         return x
 
 
-def _gathered_axes(gather: Gather) -> tuple[Gathered, ...]:
-    return tuple(Gathered(gather, label) for label, count in gather.counts.items() if count != 1)
+def _run(growths: Sequence[Growth], first: int) -> list[Gathered]:
+    """The axes that one gather fills."""
+    start, run = growths[first], list[Gathered]()
+    assert isinstance(start, Gathered)
+    for growth in growths[first:]:
+        filled = math.prod(it.extent for it in run)
+        if not isinstance(growth, Gathered) or growth[:2] != (start.gather, filled):
+            break
+        run.append(growth)
+    if math.prod(it.extent for it in run) != math.prod(start.gather.counts.values()):
+        raise Unfit("the axes of the positions have been parted")
+    return run
 
 
-def _gathered(x: Node, axis: int, points: tuple[Gathered, ...]) -> Node:
-    gather, order, shape = points[0].gather, list(range(x.type.rank)), list(x.type.dims)
-    for at, (_, label) in enumerate(points, start=axis):
-        order[at], shape[at] = label, gather.counts[label]
-    return gather.taken(x, {axis: gather.picked[0]}, order, shape)
+def _runs(growths: Sequence[Growth]) -> dict[int, list[Gathered]]:
+    """By their first axes."""
+    own = {axis: it for axis, it in enumerate(growths) if isinstance(it, Gathered)}
+    runs = {axis: _run(growths, axis) for axis, it in own.items() if it.before == 1}
+    if sum(map(len, runs.values())) != len(own):
+        raise Unfit("the axes of the positions have been parted")
+    return runs
+
+
+def _filling(gather: Gather, extents: Sequence[int]) -> list[Gathered]:
+    return [Gathered(gather, math.prod(extents[:at]), n) for at, n in enumerate(extents)]
+
+
+def _gathered(x: Node, axis: int, run: Sequence[Gathered]) -> Node:
+    gather, shape, end = run[0].gather, x.type.dims, axis + len(run)
+    order = [*range(axis), *gather.counts, *range(end, len(shape))]
+    grown = (*shape[:axis], *(it.extent for it in run), *shape[end:])
+    return gather.taken(x, {axis: gather.picked[0]}, order, grown)
 
 
 def plainest(growth: Growth, extent: int) -> Growth:
@@ -171,7 +192,8 @@ def stretched(x: Grown, broadcast: roles.Broadcast, like: Head) -> Grown:
 
 def gathered(x: Grown, gather: GatherOp) -> Grown:
     """For a gather along one axis, whose long points take the place of that axis."""
-    axis, own, sizes = gather.picked[0], _gathered_axes(gather), gather.node.type.dims
+    axis, sizes = gather.picked[0], gather.node.type.dims
+    own = _filling(gather, [count for count in gather.counts.values() if count != 1])
     if len(gather.members) > 1 or x.growths[axis] or not own:
         raise Unfit("it picks from more than plain rows")
     places = {at: a for a, at in enumerate(gather.pick.axes) if at not in gather.pick.points}
@@ -189,19 +211,14 @@ def gathered(x: Grown, gather: GatherOp) -> Grown:
 
 def regrouped(x: Grown, source: Axes, target: Axes, like: Head) -> Grown:
     """Each axis of the new shape must be copies, then elements, then copies."""
-    kept = axes.kept_axes(source, target)
     runs: list[tuple[bool, int]] = []  # whether they are copies, and how many
-    for axis, (extent, growth) in enumerate(zip(x.shape, x.growths)):
-        is_picked = isinstance(growth, Gathered | Selected)
-        if is_picked and axis not in kept.values():
-            raise Unfit("the picked axis is split or merged")
+    for own, growth in zip(source, x.growths):
         times, each = growth if isinstance(growth, Copies) else (1, 1)
-        own = source[axis] if is_picked else extent
-        for are_copies, count in ((True, times), (False, own), (True, each)):
+        for are_copies, count in ((True, times), (False, own // times // each), (True, each)):
             if count > 1:
                 follows = bool(runs) and runs[-1][0] == are_copies
                 runs.append((are_copies, count * runs.pop()[1] if follows else count))
-    shape, growths = list[int](), list[Growth]()
+    found: dict[int, tuple[int, Growth]] = {}
     for axis, extent in enumerate(target):
         counts = [1, 1, 1]
         while (left := extent // math.prod(counts)) > 1:
@@ -210,6 +227,29 @@ def regrouped(x: Grown, source: Axes, target: Axes, like: Head) -> Grown:
                 raise Unfit("copies and elements are interleaved")
             counts[2 * (counts[1] > 1) if are_copies else 1] = min(count, left)
             runs[:0] = [(are_copies, count // left)] * (count > left)
-        shape.append(x.shape[kept[axis]] if axis in kept else counts[1])
-        growths.append(x.growths[kept[axis]] if axis in kept else Copies(counts[0], counts[2]))
-    return Grown(x.source, tuple(shape), tuple(growths), like)
+        found[axis] = counts[1], Copies(counts[0], counts[2])
+    found.update(_picked_axes(x, source, target))
+    shape, growths = (tuple(it[side] for it in found.values()) for side in (0, 1))
+    return Grown(x.source, shape, growths, like)
+
+
+def _picked_axes(x: Grown, source: Axes, target: Axes) -> Iterator[tuple[int, tuple[int, Growth]]]:
+    """A selection keeps its axis. A gather's axes may be split and merged among themselves."""
+
+    def covering(first: int, size: int) -> list[int]:
+        low, starts = math.prod(source[:first]), list(accumulate(target, mul, initial=1))
+        own = [at for at, n in enumerate(target) if n > 1 and low <= starts[at] < low * size]
+        if not own or (starts[own[0]], starts[own[-1] + 1]) != (low, low * size):
+            raise Unfit("the picked axis is merged with another")
+        return own
+
+    for axis, growth in enumerate(x.growths):
+        if isinstance(growth, Selected):
+            place, *more = covering(axis, source[axis])
+            if more:
+                raise Unfit("the selected axis is split")
+            yield place, (x.shape[axis], growth)
+    for axis, run in _runs(x.growths).items():
+        places = covering(axis, math.prod(it.extent for it in run))
+        rows = [x.shape[axis], *[1] * len(places)]
+        yield from zip(places, zip(rows, _filling(run[0].gather, [target[a] for a in places])))

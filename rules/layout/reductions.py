@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from eqopt.egraph.language.laws import Rule, RuleInstance
@@ -11,7 +12,9 @@ from eqopt.egraph.terms.operators import algebra_of
 from eqopt.egraph.terms.roles import Axes, spell
 from eqopt.rules import Law, Node, Var, computed, equal, improve, rule
 from eqopt.rules.layout.along import mapped_axes, role
-from eqopt.rules.layout.layouts import Broadcast, Reduce, Reverse, dims
+from eqopt.rules.layout.layouts import Broadcast, Concat, Reduce, Reverse, dims
+
+_MOST_PARTS = 8
 
 InnerReduce = Reduce.other("inner_reduce")
 InnerReverse = Reverse.other("inner_reverse")
@@ -60,6 +63,24 @@ def reduced_before_copying(x: Node, broadcast: Head, reduce: Head) -> Node | Non
     reduced = spell(replace(reducing, axes=own), reduce, x) if own else x
     axes = tuple(left.index(place) for place in places if place in left)
     return spell(roles.Broadcast(axes, dims(reduce.type)), broadcast, reduced)
+
+
+@computed
+def reduced_apart(parts: Sequence[Node], concat: Head, reduce: Head) -> Node | None:
+    reducing = role(reduce, roles.Reduce)
+    if role(concat, roles.Concat).axis not in reducing.axes or not 1 < len(parts) <= _MOST_PARTS:
+        return None
+    if not all(part.type.is_static and part.type.size for part in parts):
+        return None
+    total, *others = (spell(reducing, reduce, part) for part in parts)
+    for other in others:
+        total = spell(roles.Elementwise(reducing.operator), reduce, total, other)
+    return total
+
+
+@computed
+def is_idempotent(reduce: Head) -> bool:
+    return algebra_of(role(reduce, roles.Reduce).operator).idempotent
 
 
 def _turned(reverse: Head) -> set[int]:
@@ -121,6 +142,13 @@ def reduce_of_reduce(x: Var) -> Law:
 def reduce_of_broadcast(x: Var) -> Law:
     """Copies of an element do not change a maximum, a minimum, an `and` or an `or`."""
     return improve(Reduce(Broadcast(x)), reduced_before_copying(x, Broadcast, Reduce))
+
+
+@rule
+def reduce_of_concat(parts: Var) -> Law:
+    """The greatest of all is the greatest of the parts' greatest. The planner has the sums."""
+    apart = reduced_apart(parts, Concat, Reduce)
+    return improve(Reduce(Concat(*parts)), apart, is_idempotent(Reduce))
 
 
 @rule

@@ -122,10 +122,10 @@ def _of_slice_at(node: Node, wanted: Box) -> Step:
     x, *starts = node.args
     if not x.type.is_static or not node.type.size:
         raise Unfit("the slice may not fit")
-    own = [
-        None if size == extent else RunAt(size, start, node.head)
-        for start, size, extent in zip(starts, node.type.dims, x.type.dims)
-    ]
+    sizes = list(zip(node.type.dims, x.type.dims))
+    given = [at for at, (n, m) in enumerate(sizes) if len(starts) == len(sizes) or n != m]
+    start = dict(zip(given, starts))
+    own = [None if n == m else RunAt(n, start[at], node.head) for at, (n, m) in enumerate(sizes)]
     made = tuple(None if picks else span for picks, span in zip(own, wanted))
     read = tuple(picks or span for picks, span in zip(own, wanted))
     kept = dict.fromkeys(range(1, len(node.args)), ())
@@ -282,6 +282,9 @@ def _of_windows(node: Node, wanted: Box) -> Step:
             made = replaced(made, axis, span)
             covered = span_of(range(max(start, 0), min(end, extent)), extent)
             reads[0] = replaced(reads[0], window.axis, covered)
+            for init in range(2, len(node.args)):
+                if node.args[init].type is node.type:
+                    reads[init] = replaced(reads[init], axis, span)
             stride = window.stride * span.step
             less = Window(*window[:2], stride, max(-start, 0), max(end - extent, 0))
             windows = replaced(windows, axis, less)

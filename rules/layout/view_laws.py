@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -39,15 +38,12 @@ def _laws_among(rules: tuple[AnyRule, ...]) -> Laws:
     return Laws(tuple(sorted(moves)), frozenset(rule.name for rule in rules))
 
 
-_PLANNED: dict[int, Proposals] = {}
-
-
 def _proposals(program: Program, laws: Laws) -> Proposals:
-    """All the laws share one plan, which lives as long as the program that it is of."""
-    if id(program) not in _PLANNED:
-        _PLANNED[id(program)] = Planner(program, laws).proposals()
-        weakref.finalize(program, _PLANNED.pop, id(program))
-    return _PLANNED[id(program)]
+    """All the laws share one plan."""
+    if Planner not in program.memo:
+        program.memo[Planner] = Planner(program, laws).proposals()
+    proposals: Proposals = program.memo[Planner]
+    return proposals
 
 
 def view(node: Node) -> View:

@@ -95,6 +95,10 @@ class Maker:
     def join(self, shape):
         axis = self.rng.randrange(len(shape))
         other = self.input([self.rng.randint(1, 2) if a == axis else n for a, n in enumerate(shape)])  # fmt: skip
+        if self.rng.random() < 0.5:
+            long = tuple(4 if a == axis else n for a, n in enumerate(shape))
+            row = self.cut(other, axis, 0, 1)
+            other = self.spell(roles.Broadcast(tuple(range(len(shape))), long), row)
         return lambda x: self.spell(roles.Concat(axis), x, other)
 
     def cut(self, x, axis, start, count, step=1):

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import op_names, optimised
 
-from eqopt.rules.registry import builtin
+from eqopt.rules.registry import builtin, select
 
 
 def program(text):
@@ -363,7 +363,14 @@ def test_rule_leaves_a_near_miss(rule):
     for old, new in zip(edits[::2], edits[1::2]):
         assert old in text
         text = text.replace(old, new)
-    assert rule not in optimised(program(text), rules=rule).rules_fired
+    result = optimised(program(text), rules=rule)
+    if any(
+        direction.backward for it in select(rule) for direction in getattr(it, "directions", ())
+    ):
+        # Backwards, it may find the term itself.
+        assert body_of(result.ir) == body_of(optimised(program(text), rules="none").ir)
+    else:
+        assert rule not in result.rules_fired
 
 
 def scalars(count):
