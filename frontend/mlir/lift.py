@@ -161,7 +161,7 @@ class _Lifter:
         if self._strays and any(value in self._strays for value in results):
             return False
         given = op.operands  # by index: iteration ends with an exception, which takes as long again
-        values = map(given.__getitem__, range(len(given)))
+        values = [given[index] for index in range(len(given))]
         operands = tuple([nodes.get(value) or self._node_of(value) for value in values])
         if self._strays and any(value in self._strays for value in results):
             return False
