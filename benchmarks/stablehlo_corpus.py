@@ -3,7 +3,8 @@
     python benchmarks/stablehlo_corpus.py [FOLDER] [--only TEXT] [--seconds S]
 
 Exits with 1 unless fewer run-time ops are left in sum, `--check` finds that each output refines
-its input, and XLA gives the same results. XLA runs a dynamic extent as 16.
+its input, and XLA gives the same results, and not surely 3% slower.
+XLA runs a dynamic extent as 16.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ PEER = (
     "builtin.module(inline,symbol-dce,func.func(iree-stablehlo-canonicalize,cse,"
     "iree-stablehlo-canonicalize,canonicalize,cse))"
 )
+_NOISE = 0.97
 _SOURCES = ("stablehlo.constant", "stablehlo.iota", "chlo.constant")
 _CONTROL = ("stablehlo.while", "stablehlo.if", "stablehlo.case")
 
@@ -92,7 +94,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         cells = [path.name.partition(".")[0], *counts, f"{seconds:.1f}", status, speed]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
         totals = [total + count for total, count in zip(totals, counts)]
-        failed = failed or status != "refines" or speed in ("differs", "fails")
+        failed = failed or status != "refines" or isinstance(speed, str) or speed.high < _NOISE
     print("| sum |", " | ".join(map(str, totals)), "| | | |")
     return int(failed or totals[2] >= totals[1])
 
