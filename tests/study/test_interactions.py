@@ -94,6 +94,13 @@ def test_a_witness_that_mlir_cannot_spell_does_not_end_the_study():
     assert main(["rules", "interactions", "--rules", rules]) == 0
 
 
+def test_a_witness_that_raises_is_left_out_with_a_warning(monkeypatch):
+    monkeypatch.setattr("eqopt.study.interactions.witness", lambda *_: [][0])
+    with pytest.warns(UserWarning, match="left out of the study.*IndexError"):
+        kinds = {kind for *_, kind in eqopt.interactions(rules=SPLATS).edges}
+    assert kinds == {"enables"}
+
+
 def test_rules_that_undo_each_other_are_a_loop(tmp_path):
     files, names = [rule_file(tmp_path, FRESH)], "subtract_by_negation,negation_to_subtraction"
     loop = ["negation_to_subtraction", "subtract_by_negation"]

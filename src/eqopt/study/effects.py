@@ -15,7 +15,7 @@ from eqopt.egraph.terms.ops import LEAF, OPAQUE, RESULT
 from eqopt.egraph.terms.types import Unfit
 from eqopt.frontend.bindings import ir
 from eqopt.study.draft import Draft
-from eqopt.study.greedy import Greedy, Match
+from eqopt.study.greedy import Greedy, Match, names
 from eqopt.study.notation import as_function
 
 ENABLES, DISABLES = "enables", "disables"
@@ -179,4 +179,5 @@ def _roots(excerpt: Excerpt) -> Sequence[Node]:
 def match_of(greedy: Greedy, draft: Draft, rule: Rule, node: Node) -> Match | None:
     if node not in draft.place:
         return None
-    return next(greedy.matches(draft, node, rule.forward), None)
+    fitting = [way for way in rule.forward if names(way.sources[0].op, node.op)]
+    return next(greedy.matches(draft, node, fitting), None)

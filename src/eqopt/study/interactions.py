@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -34,6 +35,7 @@ from eqopt.study.overlaps import examples, may_overlap, overlaps
 from eqopt.study.progress import counted
 from eqopt.study.reference import describe
 from eqopt.study.subject import functions_of, subjects
+from eqopt.verify.workshop import MISFITS
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -69,6 +71,9 @@ def _surveyed(survey: _Survey, files: Any, options: Options, seed: int) -> nx.Mu
                 survey.loops |= survey.greedy.run(draft, order, survey.watcher(draft)).loops
     if not paths:
         survey.overlap(seed)
+    if failures := survey.failures:
+        cause = f"terms left out of the study: {len(failures)}; the first gave {failures[0]}"
+        warnings.warn(f"warning: {cause}", stacklevel=1)
     return survey.graph()
 
 
@@ -83,6 +88,7 @@ class _Survey:
         self.seen: Counter[Effect] = Counter()
         self.witnesses: dict[Effect, Witness] = {}
         self.loops: set[tuple[str, ...]] = set()
+        self.failures: list[str] = []
 
     def watcher(self, draft: Draft) -> Any:
         return lambda match: fire_and_watch(self.greedy, draft, match, self._note)
@@ -94,7 +100,9 @@ class _Survey:
         known = self.witnesses.get(effect)
         patience = _TRIES_FOR_HARM * (1 if known and not self.focus else 4)
         if excerpt and not (known and known.with_all.harmful) and self.seen[effect] <= patience:
-            found = witness(self.greedy, effect, excerpt, self.costs)
+            found = None
+            with self._sparing_the_study():
+                found = witness(self.greedy, effect, excerpt, self.costs)
             if found and (known is None or found.harm[:2] > known.harm[:2]):
                 self.witnesses[effect] = found
 
@@ -111,16 +119,26 @@ class _Survey:
                 firings[direction.rule] = examples(direction, seed)
         for rule in counted(self.focus or firings, "loops"):
             for firing in firings[rule][: 12 if self.focus else 3]:
-                draft = Draft.of([firing.before])
-                if match := self._match(draft, rule, firing.before):
-                    self.watcher(draft)(match)
-                    self.loops |= self.greedy.run(Draft.of([firing.before])).loops
+                with self._sparing_the_study():
+                    draft = Draft.of([firing.before])
+                    if match := self._match(draft, rule, firing.before):
+                        self.watcher(draft)(match)
+                        self.loops |= self.greedy.run(Draft.of([firing.before])).loops
         for side, kind in (("before", DISABLES), ("after", ENABLES)):
             for inner, outer, candidates in counted(
                 list(overlaps(firings, self.focus, side)), f"pairs, {kind}"
             ):
                 met = (self._meet(Effect(kind, inner, outer), *found) for found in candidates)
-                list(islice(filter(None, met), _TRIES_FOR_HARM if self.focus else 1))
+                with self._sparing_the_study():
+                    list(islice(filter(None, met), _TRIES_FOR_HARM if self.focus else 1))
+
+    @contextmanager
+    def _sparing_the_study(self) -> Iterator[None]:
+        """A generated term may be one that no program holds, and no code expects."""
+        try:
+            yield
+        except (*MISFITS, ArithmeticError, RecursionError) as error:
+            self.failures.append(f"{type(error).__name__}: {error}")
 
     def _match(self, draft: Draft, rule: Rule, node: Node) -> Match | None:
         return match_of(self.greedy, draft, rule, draft.copy_of[node])

@@ -102,6 +102,8 @@ def _unified(
 def _with_elements(terms: Sequence[Node], like: Type) -> list[Node]:
     """The terms with the element type of their result changed throughout."""
     old, copies = terms[0].type.element, dict[Node, Node]()
+    if old.is_complex:
+        raise Unfit("a complex constant has no other element type")
     for node in postorder(terms):
         type_ = node.type.with_element(like.element) if node.type.element is old else node.type
         copies[node] = _remade(node, [copies[arg] for arg in node.args], type_)
