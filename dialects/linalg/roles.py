@@ -8,6 +8,7 @@ from eqopt.dialects.linalg import named, structured
 from eqopt.dialects.linalg.nests import (
     FIRST,
     Nest,
+    composed,
     index,
     is_projection,
     loops_in,
@@ -215,6 +216,10 @@ def _lookup(head: Head) -> Lookup:
 def _mapped(head: Head) -> Mapped:
     nest = plain_nest(head)
     maps = nest.maps if nest.has_inits else nest.maps[:-1]
+    if not all(map(is_projection, maps)):  # a window of one element does not slide
+        kinds = enumerate(zip(nest.iterators, nest.extents))
+        loops = [FIRST if kind == ("r", 1) else loop for loop, kind in kinds]
+        maps = tuple(composed(map_, loops) for map_ in maps)
 
     def in_step(loop: object) -> InStep | None:
         if not isinstance(loop, int) or loop in nest.indexed:

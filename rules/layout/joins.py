@@ -63,6 +63,8 @@ class _Parting:
 
     def _sunk(self, node: Node) -> Node:
         """A new node with its repeats moved below it."""
+        for start in (arg for arg in node.args if arg.static and arg.args):
+            self.growing.visit(start)  # such as the zeros that a sum starts from
         better = self.growing.visit(node) or node
         if node in self.growing.grown:
             self.growing.note(better, self.growing.grown[node])

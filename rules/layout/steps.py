@@ -367,6 +367,8 @@ def _regrouped(box: Box, shape: Axes, other: Axes) -> Box:
         positions = range(first, first + count * step_, step_)
         found.append(None if count == extent else span_of(positions, extent))
         stride *= extent
+    if runs:
+        raise Unfit("two cuts fall on one axis")
     return tuple(reversed(found))
 
 
