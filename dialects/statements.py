@@ -69,6 +69,7 @@ STATEMENTS: dict[str, Mapping[str, Attr]] = {
     "cf.switch": {"case_values": LITERAL.optional(), "case_operand_segments": dense_array("i32")},
     "func.call": {"callee": TEXT, **_CALL},
     "func.return": {},
+    "iree_linalg_ext.scan": {"dimension": integer("i64"), "inclusive": BOOL},
     "linalg.generic": {
         "indexing_maps": _MAPS,
         "iterator_types": TEXT,
