@@ -33,6 +33,7 @@ from eqopt.egraph.language.patterns import (
 from eqopt.egraph.language.portability import asserts_sizes, carries_over
 from eqopt.egraph.language.role_patterns import OneOperator, Operators, buildable, readings
 from eqopt.egraph.terms.builder import Spell
+from eqopt.egraph.terms.destinations import in_place_of
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.nodes import Head, Node, make, postorder
 from eqopt.egraph.terms.ops import Op
@@ -356,7 +357,7 @@ class Direction:
             raise Unfit("the types differ")
         if MATCHED in env and not carries_over(env[MATCHED], result):
             raise Unfit("the law does not hold of these shapes or widths")
-        return result
+        return in_place_of(roots[0], result) if self.law.creates else result
 
 
 def _ops_matched(source: Pattern, root: Node) -> list[Node]:

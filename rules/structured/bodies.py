@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from eqopt.dialects import linalg, records
 from eqopt.dialects.linalg.drafts import Draft, position
-from eqopt.dialects.linalg.inits import init_of
 from eqopt.dialects.linalg.nests import FIRST, Nest, nest_of
 from eqopt.dialects.linalg.roles import require
+from eqopt.egraph.terms.destinations import in_place_of
 from eqopt.egraph.terms.nodes import Head, make, postorder, with_args
 from eqopt.egraph.terms.unfolding import unfolded, unfolding
 from eqopt.rules import Law, Node, OpClass, Program, Unfit, Var, computed, equal, normal_form, rule
@@ -115,14 +114,6 @@ def _shorter_chains(program: Program) -> Iterator[tuple[Node, Node]]:
         yield from form.propose(program, records())
 
 
-def _into_init_of(old: Node, new: Node) -> Node:
-    init = init_of(old)
-    if init is None or new.op not in GENERAL or nest_of(new.head).has_inits:
-        return new
-    draft = Draft.of(new)
-    return replace(draft, outputs=(draft.outputs[0]._replace(value=init),)).closed_like(new.head)
-
-
 @normal_form(*GENERAL)
 def chains_through_nests(program: Program) -> Iterator[tuple[Node, Node]]:
     """The normal forms of integer chains hold of the steps of several bodies taken together."""
@@ -130,5 +121,4 @@ def chains_through_nests(program: Program) -> Iterator[tuple[Node, Node]]:
     if any(not nests.isdisjoint(node.args) for node in nests):
         for node, better in _shorter_chains(program):
             if node in nests:
-                with suppress(Unfit):
-                    yield node, _into_init_of(node, better)
+                yield node, in_place_of(node, better)

@@ -228,7 +228,9 @@ def assert_agreement(names):
 
 def test_records_agree_with_mlir_runner():
     others = {*NEWER, *FOLDED, "vector.vscale"}  # x86 has no scalable vectors
-    assert_agreement([name for name in records() if name not in others])
+    # tests/dialects/test_stablehlo_records.py has another judge for these.
+    names = [name for name in records() if not name.startswith(("stablehlo.", "chlo.", "sdy."))]
+    assert_agreement([name for name in names if name not in others])
 
 
 def test_newer_records_agree_with_iree():

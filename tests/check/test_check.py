@@ -85,7 +85,7 @@ DIFFERENT = {
 }
 UNDECIDED = {
     "some.op at f.mlir:2": function("%x: i32", '%r = "some.op"(%x) : (i32) -> i32', "i32"),
-    "complex.abs": function("%x: complex<f32>", "%r = complex.abs %x : complex<f32>", "f32"),
+    "gpu.thread_id": function("", "%r = gpu.thread_id x", "index"),
     "some.rare": function(
         "%x: i32",
         f'%f = arith.constant false\nscf.if %f {{ "some.rare"() : () -> () }}\n{X}',
@@ -210,7 +210,7 @@ def test_command_prints_a_small_counterexample(command):
 
 
 def test_command_gives_the_worst_status_of_all_parts(command):
-    good, unknown, cut = function("%x: i32", X, "i32"), UNDECIDED["complex.abs"], "// -----\n"
+    good, unknown, cut = function("%x: i32", X, "i32"), UNDECIDED["gpu.thread_id"], "// -----\n"
     assert command(good + cut + good + cut, good + cut + good + cut, "--split-input-file")[0] == 0
     status, text = command(unknown + cut + good, unknown + cut + good, "--split-input-file")
     assert status == 3 and text.endswith("2 parts: 1 refines, 1 undecided\n")

@@ -214,3 +214,22 @@ def test_sizes_travel_backwards_only_if_all_users_assert_them():
     assert "-> tensor<?xi32>" not in alone.ir
     both = f"%x: <?>, %y: <3> | {squares}; {less}; return %r, %t : <3>, <?> | <3>, <?>"
     assert "-> tensor<?xi32>" in optimised(program(both), check=True).ir
+
+
+@pytest.mark.parametrize("size", ["4", "%n"])
+@pytest.mark.parametrize(
+    "op",
+    [
+        "linalg.map { arith.addi } ins(%x, %y : T, T) outs(%tile : T)",
+        "nest(pp: ij ij ij) ins(%x, %y : T, T) outs(%tile : T) {%a %b %o => %s = arith.muli %a, %b; %s} -> T",
+        "nest(pp: ij ij) ins(%x : T) outs(%tile : T) {%a %o => %s = math.absi %a; %s} -> T",
+        "linalg.transpose ins(%x : T) outs(%tile : T) permutation = [1, 0]",
+    ],
+)
+def test_a_tile_is_still_computed_in_its_place(op, size):
+    window = f"[%i, 0] [{size}, {size}] [1, 1]"
+    text = f"""%x: T, %y: T, %whole: <8x8>, %i: index, %n: index |
+        %tile = tensor.extract_slice %whole{window} : <8x8> to T; %t = {op};
+        %r = tensor.insert_slice %t into %whole{window} : T into <8x8> | <8x8>"""
+    text = program(text.replace("T", "<4x4>" if size == "4" else "<?x?>"))
+    assert op_names(optimised(text).ir) == op_names(text)
