@@ -24,6 +24,7 @@ from eqopt.egraph.stopwatch import Stopwatch
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.egraph.terms.index_width import index_width, is_modelled_width
 from eqopt.egraph.terms.revision import Revision
+from eqopt.egraph.terms.timing import Profile
 from eqopt.egraph.watchdog import interrupting_users_code
 from eqopt.frontend.mlir.affine_scopes import respell_applies
 from eqopt.frontend.mlir.converter import Converter
@@ -36,6 +37,7 @@ from eqopt.frontend.mlir.write_back import write_back
 from eqopt.frontend.text import printing
 from eqopt.hlo.calls import inline_calls
 from eqopt.hlo.polymorphism import sizes_stay_computable
+from eqopt.hlo.transposes import keep_transposes_apart
 from eqopt.options import Options
 
 
@@ -122,8 +124,12 @@ class Optimiser:
                     # A function goes round again only if it now reads otherwise than its terms.
                     stale = [place for place in places if run.write_back(place)]
                     places = stale if engine.stop_reason == SATURATED else []
+            progress, work = run.progress(), self.costs.work
+            has_changed = progress.cost_after < progress.cost_before
+            if has_changed and not spared and isinstance(work, Profile) and work.folds_transposes:
+                keep_transposes_apart(module)
             run.verify()
-            return run.progress()
+            return progress
 
     def new_engine(self, stage: Stopwatch) -> Engine:
         options = self.options
