@@ -48,8 +48,8 @@ class Slots:
         self._slots: dict[tuple[int, Scope], int] = {}
         self._first: dict[int, dict[Scope, Node]] = defaultdict(dict)
 
-        self.nodes = sorted(reach.nodes, key=revision.anchors.__getitem__)
-        """The nodes to decide, in program order."""
+        self.nodes = revision.in_order(reach.nodes)
+        """The nodes to decide."""
         self._place_nodes()
         used_outside = [n for n in self.nodes if revision.uses[n] > reach.inner_uses[n]]
         self.roots = list(dict.fromkeys([self.slot_of[node] for node in used_outside]))

@@ -52,14 +52,19 @@ class Revision:
     def nodes(self) -> list[Node]:
         """The live nodes: leaves, and then ops in program order with operands first."""
         if self._order is None:
-            done = {leaf: None for leaf in self._leaves if self.uses[leaf]}
-            for node in sorted(self.anchors, key=self.anchors.__getitem__):
-                for arg in node.args:
-                    if arg not in done:
-                        _append_with_operands(node, done)
-                done[node] = None
-            self._order = list(done)
+            self._order = [leaf for leaf in self._leaves if self.uses[leaf]]
+            self._order += self.in_order(self.anchors)
         return self._order
+
+    def in_order(self, ops: Collection[Node]) -> list[Node]:
+        """In program order. New ops share an anchor, and among those operands come first."""
+        done: dict[Node, None] = {}
+        for node in sorted(ops, key=self.anchors.__getitem__):
+            for arg in node.args:
+                if arg not in done and arg in ops:
+                    _append_with_operands(node, ops, done)
+            done[node] = None
+        return list(done)
 
     def placed_heads(self) -> Counter[tuple[Head, Loops]]:
         return Counter([(node.head, scope.loops) for node, scope in self.scopes.items()])
@@ -149,10 +154,10 @@ class Revision:
             self._doubtful.append(node)
 
 
-def _append_with_operands(node: Node, done: dict[Node, None]) -> None:
+def _append_with_operands(node: Node, among: Collection[Node], done: dict[Node, None]) -> None:
     stack = [node]
     while stack:
-        if missing := [arg for arg in stack[-1].args if arg not in done]:
+        if missing := [arg for arg in stack[-1].args if arg not in done and arg in among]:
             stack += reversed(missing)
         else:
             done[stack.pop()] = None

@@ -96,3 +96,19 @@ def test_work_never_moves_into_a_loop():
         optimised(function("%x: tensor<64x64xf32>, %n: index, %m: index, %s: index", body, "")).ir
     )
     assert names.index("tosa.exp") < names.index("scf.for")
+
+
+def test_equal_ops_that_share_an_anchor_make_no_cycle():
+    x = leaf(I32)
+    head, dear = (Head.of(PRICED, (I32,), {"price": price}, I32) for price in (1, 9))
+    first = Node(dear, (x,))
+    there = Node(head, (first,))
+    back = Node(head, (there,))
+    revision = Revision(Unit("@f", dict.fromkeys([first, there, back], Scope()), [back]))
+    for node in (there, back):
+        revision.move_up(node, 0)
+    classes = [[(x.head, ())], [(dear, (0,)), (head, (2,))], [(head, (1,))]]
+    numbers = {x: 0, first: 1, there: 2, back: 1}
+    snapshot = Snapshot(classes, {}, numbers, {}, {revision: [back, there, first, x]})
+    choice = extract(Slots(Reach(revision, snapshot), CostModel()))
+    assert is_acyclic(choice) and len(choice) == 2
