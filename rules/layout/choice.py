@@ -13,7 +13,7 @@ from typing import Any
 
 from eqopt.rules.layout.families import NEVER, Family, Placement
 
-_BEAM = 6  # alternatives in a table
+_BEAM = 24  # alternatives in a table
 _WIDEST = 12  # values in a table. A training step reads most of its forward pass much later.
 
 Choice = dict[Family, Placement]

@@ -9,7 +9,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from eqopt.egraph.terms import roles
-from eqopt.egraph.terms.nodes import Node
+from eqopt.egraph.terms.linear_roles import Biased
+from eqopt.egraph.terms.nodes import Node, postorder
+from eqopt.egraph.terms.timing import total_demand
 from eqopt.egraph.terms.types import Unfit
 from eqopt.rules.contraction.planner import products
 from eqopt.rules.contraction.planner.masks import evenly
@@ -176,6 +178,9 @@ class Search:
         )
         return hopeful, sure
 
+    def _flops(self, node: Node) -> float:
+        return total_demand(postorder([node], self.given)).flops
+
     def _plan(self, terms: Sum, squared: bool) -> Plan | None:
         try:
             node = self.steps.sum(terms, self.root.type.dims)
@@ -268,6 +273,11 @@ class Search:
             terms = self._factored(plan.terms, self.root.type.dims)
             if terms is not plan.terms and (factored := self._plan(terms, plan.squared)):
                 plans.append(factored)
+
+        if any(roles.role_of(self.sources[n].head, Biased) for n in self.stretch.meanings):
+            # A convolution takes in its scales and shifts by other laws, unless it is taken apart.
+            most = (1 - _LEAST_GAIN) * self._flops(self.root)
+            plans = [plan for plan in plans if self._flops(plan.node) < most]
 
         before, chosen = self._prices(self.root), []
         for which in (0, 1) if plans else ():
