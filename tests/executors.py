@@ -32,6 +32,7 @@ _TO_LLVM = (
     "function-boundary-type-conversion=identity-layout-map},"
     "convert-bufferization-to-memref,convert-linalg-to-loops,"
     "func.func(lower-vector-multi-reduction),convert-vector-to-scf,memref-expand,"
+    "convert-complex-to-standard,"
     "expand-strided-metadata,lower-affine,arith-expand,math-expand-ops{ops=clampf},convert-math-to-funcs,convert-scf-to-cf,"
     "convert-vector-to-llvm,func.func(convert-math-to-llvm),convert-math-to-libm,"
     "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts"

@@ -4,6 +4,8 @@ import re
 
 from support import fires, function, op_names, optimised
 
+from eqopt.rules.registry import select
+
 
 def _spelled(text):
     text = re.sub(r"(?<!\w)<([\d?*x]*)>", lambda m: f"tensor<{m[1]}{'x' if m[1] else ''}i32>", text)
@@ -28,4 +30,9 @@ def check_rule(rule, text, expected, near_miss):
     assert fires(rule, program(text))
     left = op_names(optimised(program(text), check=True).ir)
     assert sorted(name.split(".")[1] for name in left) == sorted(expected.split())
-    assert not fires(rule, program(near_miss))
+    if any(way.backward for it in select(rule) for way in getattr(it, "directions", ())):
+        # Backwards, it may match a part of the near miss.
+        alone, unchanged = (optimised(program(near_miss), rules=it).ir for it in (rule, "none"))
+        assert op_names(alone) == op_names(unchanged)
+    else:
+        assert not fires(rule, program(near_miss))

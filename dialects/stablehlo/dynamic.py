@@ -26,7 +26,7 @@ from eqopt.dialects.stablehlo.common import (
     record,
     require,
 )
-from eqopt.dialects.stablehlo.indexing import GATHER_ATTRS, gather
+from eqopt.dialects.stablehlo.indexing import GATHER_ATTRS, gather, slices_shape
 from eqopt.dialects.stablehlo.windows import convolution
 from eqopt.egraph.terms.nodes import Head, Node, leaf, make
 from eqopt.egraph.terms.ops import Attrs, Op, Signature, bytes_written
@@ -185,15 +185,23 @@ dynamic_pad = _sized(
     lambda head, x, filler, low, high, interior: make(
         layout.pad, [x, filler], low=low, high=high, interior=interior
     ),
-    _keeps_rank,
+    lambda head, length: _keeps_rank(head, length) and head.inputs[1] is head.type.with_shape(()),
 )
+
+
+def _can_gather(head: Head, length: int) -> bool:
+    (x, positions, _), axes = head.inputs, head["axes"]
+    shape = slices_shape(x, positions, axes, (DYNAMIC,) * len(axes.within))
+    return x.rank == length and erases(head.type, x.with_shape(shape))
+
+
 dynamic_gather = _sized(
     "dynamic_gather",
     gather,
     2,
     1,
     lambda head, x, positions, sizes: make(gather, [x, positions], axes=head["axes"], sizes=sizes),
-    lambda head, length: head.inputs[0].rank == length,
+    _can_gather,
     work=lambda head: 2 * head.type.nominal_bytes + 3,
     attrs=GATHER_ATTRS,
 )
@@ -204,13 +212,21 @@ def _convolution(head: Head, x: Node, kernel: Node, margins: Axes) -> Node:
     return make(convolution, [x, kernel], **{**head.attrs, "padding": padding})
 
 
+def _can_convolve(head: Head, _: int) -> bool:
+    x, kernel, margins = head.inputs
+    require(margins.dims == (head.type.rank - 2, 2) and kernel.is_static)
+    unpadded = _convolution(head, leaf(x), leaf(kernel), ()).type
+    pairs = [(unpadded.dims[axis], head.type.dims[axis]) for axis in head["layouts"].output[:2]]
+    return all(ours == theirs or DYNAMIC in (ours, theirs) for ours, theirs in pairs)
+
+
 dynamic_conv = _sized(
     "dynamic_conv",
     convolution,
     2,
     1,
     _convolution,
-    lambda head, _: head.inputs[2].dims == (head.type.rank - 2, 2) and head.inputs[1].is_static,
+    _can_convolve,
     exact=convolution.exact,
     work=lambda head: convolution.work(head) + 1,
     attrs={name: it for name, it in convolution.attrs.items() if name != "padding"},

@@ -16,9 +16,10 @@ from eqopt.check import inputs
 from eqopt.check.evaluate import RETURNED, evaluate
 from eqopt.check.program import Program
 from eqopt.check.refinement import Leeway, difference, show
+from eqopt.dialects import complex as complex_
 from eqopt.dialects import records
 from eqopt.dialects.common.kernels import to_float
-from eqopt.egraph.terms.nodes import leaf, make
+from eqopt.egraph.terms.nodes import leaf, make, with_args
 from eqopt.egraph.terms.ops import RESULT
 from eqopt.egraph.terms.types import Unfit
 from eqopt.egraph.terms.values import Value, wrap
@@ -141,6 +142,18 @@ def ask(samples):
     return [answers[number] for number in range(len(samples))]
 
 
+def by_parts(node):
+    """The arguments and results of the op, with two floats for each complex number."""
+    parts = [
+        [leaf(x.type.real), leaf(x.type.real)] if x.type.is_complex else [x] for x in node.args
+    ]
+    node = with_args(node, tuple(make(complex_.create, p) if p[1:] else p[0] for p in parts))
+    results = (
+        [make(op, [node]) for op in (complex_.re, complex_.im)] if node.type.is_complex else [node]
+    )
+    return [x for part in parts for x in part], results
+
+
 def sample(op, rng):
     """A function of one op, its head, and runs of it that the evaluator finds defined."""
     for _ in range(2000):
@@ -149,19 +162,24 @@ def sample(op, rng):
             node = make(op, map(leaf, types), result, **attrs)
         except (Unfit, TypeError):  # TypeError: the sampler gave None
             continue
-        fits = is_iree_ready if op.name in NEWER else is_printable
-        if not all(map(fits, types if op.name in FOLDED else (*types, result))):
-            continue
         roots = [make(RESULT, [node], index=i) for i in range(len(result.parts))] or [node]
-        text = program(*roots, arguments=node.args)
-        if runs := defined_runs(text, node.head, rng):
+        arguments = node.args
+        if op.name.startswith("complex."):
+            arguments, roots = by_parts(node)
+        fits = is_iree_ready if op.name in NEWER else is_printable
+        if not all(
+            fits(x.type) for x in (arguments if op.name in FOLDED else (*arguments, *roots))
+        ):
+            continue
+        text = program(*roots, arguments=arguments)
+        if runs := defined_runs(text, node.head, [x.type for x in arguments], rng):
             return text, node.head, runs
     return None
 
 
-def defined_runs(text, head, rng):
+def defined_runs(text, head, types, rng):
     subject, runs = Program(parse(text, "<sample>")), []
-    source = inputs.Inputs(head.inputs, [*head.inputs, head.type], [], rng.getrandbits(32))
+    source = inputs.Inputs(types, [*types, head.type], [], rng.getrandbits(32))
     for attempt in range(24 if head.inputs else 1):
         sizes, floats = source.sizes(), inputs.MODERATE[attempt % 3]
         floats = floats if leeway_of(head).tolerance else None
@@ -179,7 +197,8 @@ def defined_runs(text, head, rng):
 
 def leeway_of(head):
     flags = set(head.attrs.get("fastmath", ()))
-    widths = [t.width for t in (head.type, *head.inputs) if t.is_float]
+    types = [t.real if t.is_complex else t for t in (head.type, *head.inputs)]
+    widths = [t.width for t in types if t.is_float]
     if widths and (not head.op.exact(head) or flags - {"nnan", "ninf", "nsz"}):
         return Leeway({64: 1e-12, 32: 1e-5}.get(min(widths), 0.04))
     either = head.op.name.startswith(EITHER_ZERO) or head.attrs.get("kind") in (
@@ -228,6 +247,11 @@ def assert_agreement(names):
 
 def test_records_agree_with_mlir_runner():
     others = {*NEWER, *FOLDED, "vector.vscale"}  # x86 has no scalable vectors
+    # These take their maps and body from MLIR itself: see tests/dialects/test_linalg.py.
+    others |= {
+        op.name for op in records().values() if "implied_region" in op.traits and not op.sample
+    }
+    others.add("linalg.index")  # the bodies of the random generics hold it
     # tests/dialects/test_stablehlo_records.py has another judge for these.
     names = [name for name in records() if not name.startswith(("stablehlo.", "chlo.", "sdy."))]
     assert_agreement([name for name in names if name not in others])

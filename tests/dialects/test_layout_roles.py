@@ -22,6 +22,7 @@ CASES = [
     ("tosa vector", roles.Broadcast((3, 1, 0), (4, 3, 2, 2)), [X], np.stack([X.T] * 2, 2)),
     (ALL, roles.Slice((1, 0, 1), (1, 1, 1), (1, 3, 2)), [X], X[1:, :, 1:3]),
     ("tensor", roles.Slice((0, 0, 1), (1, 2, 2), (2, 2, 2)), [X], X[:, ::2, 1::2]),
+    ("tosa", roles.Slice((0, 0, 1), (1, 1, 2), (2, 3, 2)), [X], X[:, :, 1::2]),
     ("tosa", roles.Reverse((0, 2)), [X], X[::-1, :, ::-1]),
     ("vector", roles.Reverse((0,)), [X], X[::-1]),
     (ALL, roles.Concat(0), [X, -X, X], np.concatenate([X, -X, X])),
@@ -61,7 +62,6 @@ def test_spelling(dialect, role, arrays, expected):
         assert roles.role_of(result.head, type(role)) == role
 
 
-@pytest.mark.parametrize("dialect", ["tosa", "vector"])
-def test_a_stride_is_refused_where_there_is_none(dialect):
+def test_a_stride_is_refused_where_there_is_none():
     with pytest.raises(Unfit):
-        spelled(dialect, roles.Slice((0, 0, 0), (1, 1, 2), (2, 3, 2)), [X])
+        spelled("vector", roles.Slice((0, 0, 0), (1, 1, 2), (2, 3, 2)), [X])

@@ -22,7 +22,7 @@ FILES = [*(ROOT / "examples").glob("*.mlir"), *(ROOT / "tests" / "filecheck").gl
 CHUNKS = [
     pytest.param(chunk.text, id=f"{path.stem}:{chunk.first_line}")
     for path in sorted(FILES)
-    for chunk in split(path.read_text())
+    for chunk in split(path.read_text().replace("\N{NO-BREAK SPACE}", " "))
 ]
 
 

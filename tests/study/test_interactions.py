@@ -73,7 +73,8 @@ def test_harm_that_a_third_rule_repairs_shows_with_the_two_alone(tmp_path, capsy
     edge = eqopt.interactions(load_rules=files, rules=names).edges[
         "subtract_by_negation", "flip_difference", "disables"
     ]
-    assert (edge["harmful"], edge["harmful_alone"], edge["rank"]) == (False, True, 1)
+    assert (edge["harmful"], edge["harmful_alone"]) == (False, True)
+    assert edge["rank"] == 2  # after flip_difference, which hides the repair
     assert edge["cause_first_ops"] == edge["target_first_ops"]
     assert edge["cause_first_alone_ops"] == edge["target_first_alone_ops"] + 1
 

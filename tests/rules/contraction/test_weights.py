@@ -34,7 +34,7 @@ FIRES = [
     (PRODUCER, lambda n: affine(image(n).conv(n.weights(3, 3, 2, 3), 1, "depthwise_conv2d")), "depthwise_conv2d"),
     (PRODUCER, lambda n: affine(linear(rows(n), 5)), "matmul add"),
     (PRODUCER, lambda n: (n.weights(1, 2, 3) @ rows(n)) * n.scales(1, 2, 1), "matmul"),
-    (PRODUCER, lambda n: (linear(rows(n), 5) @ n.input(1, 5, 2)) * 0.3, "matmul add matmul"),
+    (PRODUCER, lambda n: (linear(rows(n), 5) @ n.input(1, 5, 8)) * 0.3, "matmul add matmul"),
     (PRODUCER, lambda n: batch_norm(n.input(1, 2, 4, 4)), "mul add"),
     (CONSUMER, lambda n: twice(affine(rows(n))), "matmul add matmul add"),
     (CONSUMER, lambda n: affine(image(n)).conv(n.weights(3, 2, 2, 2)), "conv2d"),

@@ -100,7 +100,8 @@ CASES = {
     ],
     "tosa_clamp_of_clamp": [
         (clamp(clamp(f, 2, 9), 1, 5), clamp(f, 2, 5)),
-        (clamp(clamp(byte, -9, -2), 1, 5), clamp(byte, 1, 1)),
+        (clamp(clamp(f, -9, -2), 1, 5), clamp(f, 1, 1)),
+        (clamp(clamp(byte, -9, 3), 1, 5), clamp(byte, 1, 3)),
         (clamp(clamp(f, 2, 9, **IGNORE), 1, 5), clamp(f, 2, 5, **IGNORE)),
         (clamp(clamp(f, -0.0, 9), 0.0, 5), clamp(f, 0.0, 5)),
         clamp(clamp(f, 2, 9), 1, 5, **IGNORE),

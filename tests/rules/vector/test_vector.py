@@ -82,7 +82,7 @@ CASES = {
         "%x: i8, %v: <[2]xi8> | %b = .broadcast %x : i8 to <[2]xi8>;"
         "%r = .broadcast %b : <[2]xi8> to <3x[2]xi8> | <3x[2]xi8>",
         "%0 = .broadcast %a0; return %0",
-        (".broadcast %b", ".broadcast %v"),
+        ("%b = .broadcast %x : i8 to <[2]xi8>", "%b = arith.muli %v, %v : <[2]xi8>"),
     ),
     "broadcast_as_shape_cast": (
         "%v: <[2]xi8> | %r = .broadcast %v : <[2]xi8> to <1x[2]xi8> | <1x[2]xi8>",
