@@ -226,7 +226,8 @@ def _swept(nest: Nest, lanes: _Lanes, turns: list[int]) -> list[Value]:
         step, term = nest.accumulation
         if nest.factors and not any((*step.attrs.values(), *term.attrs.values())):
             lanes.run(postorder(nest.factors, known=lanes.values))
-            return [_product(step, *map(lanes.array, (*nest.factors, *totals)), grid, turns)]
+            left, right, start = map(lanes.array, (*nest.factors, *totals))
+            return [_product(step, left, right, start, grid, turns)]
         if step.op is arith.addf or _regroups(step):
             lanes.run(postorder([term], known=lanes.values))
             return [_combined(step, lanes.array(term), lanes.array(totals[0]), grid, turns)]
@@ -275,7 +276,7 @@ def _combined(step: Node, terms: Value, total: Value, grid: Shape, turns: list[i
             raise Unsupported("a sum under flags")
         with np.errstate(all="ignore"):
             sums = np.add.accumulate(rows.data, 0, rows.data.dtype)[-1]
-        rows = Value(sums, None if rows.poison is None else rows.mask.any(0))
+        rows = Value(sums, None if rows.poison is None else np.asarray(rows.mask.any(0)))
     else:
         assert step.op.compute is not None
         while (count := len(rows.data)) > 1:
@@ -315,7 +316,9 @@ def _product(step: Node, a: Value, b: Value, total: Value, grid: Shape, turns: l
             data = _accumulated(left.data, np.ascontiguousarray(right.data), start.data.copy())
     poison = None
     if any(x.poison is not None for x in (left, right, start)):
-        poison = start.mask | left.mask.any(0)[:, :, None] | right.mask.any(0)[:, None, :]
+        poison = (
+            start.mask | np.expand_dims(left.mask.any(0), 2) | np.expand_dims(right.mask.any(0), 1)
+        )
     order = [*batch, *rows, *columns, *turns]
     shape = [total.data.shape[loop] for loop in order]
     return moved(lambda x: x.reshape(shape).transpose(np.argsort(order)), Value(data, poison))

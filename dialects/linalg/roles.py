@@ -41,8 +41,10 @@ _PRODUCTS = (
     *(structured.generic, named.matmul, named.batch_matmul),
     *(op for name, op in structured.NAMED.items() if "conv" not in name and "pool" not in name),
 )
-_REDUCERS = ("addf", "mulf", "maximumf", "minimumf", "addi", "muli", "andi", "ori", "xori")
-_REDUCERS += ("maxsi", "minsi", "maxui", "minui")
+_REDUCERS = (
+    *("addf", "mulf", "maximumf", "minimumf", "addi", "muli", "andi", "ori", "xori"),
+    *("maxsi", "minsi", "maxui", "minui"),
+)
 
 
 def require(condition: object) -> None:

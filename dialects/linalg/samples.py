@@ -89,7 +89,9 @@ def generic(rng: Random, hint: Type) -> Signature:
     first = tuple(
         rng.sample(range(len(shape)), len(shape)) if rng.random() < 0.3 else range(len(shape))
     )
-    operands = [(first, tensor_of([extents[loop] for loop in first], element))]
+    operands: list[tuple[Map, Type]] = [
+        (first, tensor_of([extents[loop] for loop in first], element))
+    ]
     if len(first) > 1 and len(set(shape)) > 1:
         extents[: len(shape)] = [shape[first.index(loop)] for loop in range(len(shape))]
         operands = [(first, tensor_of(shape, element))]

@@ -144,7 +144,7 @@ def _reduce(role: Reduce, like: Head, x: Node) -> Node:
     return draft.closed(structured.reduce if stays_named else structured.generic)
 
 
-_NAMED_PRODUCTS = {
+_NAMED_PRODUCTS: dict[tuple[Map, Map, Map], str] = {
     ((0,), (0,), ()): "dot",
     ((0, 1), (1,), (0,)): "matvec",
     ((1,), (1, 0), (0,)): "vecmat",

@@ -6,6 +6,8 @@ import operator
 from dataclasses import replace
 from random import Random
 
+import numpy as np
+
 from eqopt.dialects import arith
 from eqopt.dialects.common.kernels import Array, lanewise
 from eqopt.dialects.common.numeric import booleans, work
@@ -239,7 +241,7 @@ def _bitcast(head: Head, x: Value) -> Value:
     data = x.data.astype(before).reshape(-1).view(after).reshape(shape)
     poison = x.poison
     if poison is not None and source.width != target.width:
-        poison = x.mask[..., None] if source.width > target.width else x.mask.any(-1)
+        poison = x.mask[..., None] if source.width > target.width else np.asarray(x.mask.any(-1))
     return Value(wrap(data, target.width) if target.is_int else data, poison)
 
 

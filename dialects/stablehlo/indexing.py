@@ -394,8 +394,8 @@ def _scatter(head: Head, *values: Value) -> Any:
         places = places * extent + coordinate
         inside &= (coordinate >= 0) & (coordinate < extent)
     flat = [moved(np.ravel, update) for update in updates]
-    places = np.where(inside, places, -1).ravel()
-    results = combined_into(head["body"], targets, places, flat, values[2 * count + 1 :])
+    landing = np.where(inside, places, -1).ravel()
+    results = combined_into(head["body"], targets, landing, flat, values[2 * count + 1 :])
     return tuple(results) if head.type.parts else results[0]
 
 

@@ -211,7 +211,9 @@ def _convolve(head: Head, a: Value, b: Value) -> Value:
     def product(x: Array, kernel: Array) -> Array:
         x = np.moveaxis(x.transpose(layouts.input), 1, -1)
         kernel = np.moveaxis(kernel.transpose(layouts.kernel), (0, 1), (-2, -1))
-        kernel = np.flip(kernel, [axis for axis, it in enumerate(head["reversed"] or ()) if it])
+        kernel = np.flip(
+            kernel, tuple(axis for axis, it in enumerate(head["reversed"] or ()) if it)
+        )
         window, space = Window.of(head.attrs, kernel.shape[:-2]), x.shape[1:-1]
         margins = ((0, *amounts, 0) for amounts in window.margins)
         x = padded(Value(x), Value(np.zeros((), x.dtype)), *margins).data

@@ -41,7 +41,7 @@ class Ceiling:
             if not most_added or self.factor == float("inf"):
                 return choice
             if self._limit is None:
-                roots = map(revision.current, revision.unit.roots)
+                roots = [revision.current(root) for root in revision.unit.roots]
                 self._bound, _ = self.peak(revision.nodes(), roots)
                 self._limit = self.factor * self._bound
             if self._bound + most_added <= self._limit:

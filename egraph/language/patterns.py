@@ -139,7 +139,7 @@ class OpClass:
         self.name, self.members, self.lanes = name, members, lanes
         self._verdicts: dict[Op, bool] = {}
 
-    def __contains__(self, op: Op) -> bool:
+    def __contains__(self, op: Any) -> bool:
         if op not in self._verdicts:
             self._verdicts[op] = (op.lanes > 0 or not self.lanes) and any(
                 m is op if isinstance(m, Op) else ("." in op.name and m(op)) for m in self.members

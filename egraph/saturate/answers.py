@@ -73,7 +73,7 @@ class Oracle:
 
     def meet(self, tables: Iterable[Table], heads: Iterable[Head]) -> None:
         """Extend `queries` to the patterns that these ops, operand counts and uses allow."""
-        changed = {}
+        changed: dict[Op, None] = {}
         for head in heads:
             use, known = use_of(head), self._operators[head.op, len(head.inputs)]
             if use and use.operator not in known:
@@ -94,7 +94,7 @@ class Oracle:
             return {op: arities for op, arities in fitting.items() if arities}
 
         dialects = {None, *(op.name.partition(".")[0] for op in self._arities)}
-        due = []
+        due: list[tuple[Direction, set[Op], list[OpClass]]] = []
         for rule, directions in self._directions.items() if changed else ():
             if getattr(rule, "dialect", None) not in dialects:
                 continue

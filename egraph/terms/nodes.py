@@ -47,7 +47,7 @@ class Head:
     static: bool
     literal: Literal | None
     tags: int
-    roles: dict[type, Any]
+    roles: dict[Any, Any]
     """What `role_of` has found."""
     _key: str | None
 

@@ -32,12 +32,17 @@ def as_stablehlo(source: str | bytes | BytecodeFile, name: str) -> str:
     mlir, stablehlo = _jaxlib(name)
     data = read_source(source.path) if isinstance(source, BytecodeFile) else source
     context, problems = mlir.make_ir_context(), list[str]()
+
+    def note(diagnostic: Any) -> bool:
+        problems.append(diagnostic.message)
+        return True
+
     try:
-        with context.attach_diagnostic_handler(lambda it: problems.append(it.message) or True):
+        with context.attach_diagnostic_handler(note):
             module = stablehlo.deserialize_portable_artifact(context, data)
     except ValueError as error:
         raise EqoptError(
-            f"{name}: error: cannot read the portable artifact: {(problems or [error])[0]}\n"
+            f"{name}: error: cannot read the portable artifact: {[*problems, error][0]}\n"
             f"note: it is damaged, or newer than jaxlib's version {stablehlo.get_current_version()}"
         ) from None
     return text_of(module)

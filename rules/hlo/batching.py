@@ -98,7 +98,7 @@ def _map(loop: Operation, channel: int) -> None:
     mapped = AllRows(update, loop, row)
     require(
         visits_each_row(
-            row._replace(count=mapped.stack.type.dims[0], position=mapped.position), loop
+            row._replace(extent=mapped.stack.type.dims[0], position=mapped.position), loop
         )
     )
     written = whole.type.nominal_bytes

@@ -29,7 +29,7 @@ class Row(NamedTuple):
     """One position along one axis of a tensor, and all of the other axes."""
 
     axis: int
-    count: int
+    extent: int
     position: Value
 
     @classmethod
@@ -54,7 +54,7 @@ def visits_each_row(row: Row, loop: Operation) -> bool:
     counter, trips = counter_of(loop)
     back = made_by(row.position, "stablehlo.subtract")
     is_back = back and (number_in(back.operands[0]), back.operands[1]) == (trips - 1, counter)
-    return row.count == trips and bool(row.position == counter or is_back)
+    return row.extent == trips and bool(row.position == counter or is_back)
 
 
 def has_room(loop: Operation, extra_bytes: int) -> bool:
@@ -91,7 +91,7 @@ class AllRows:
             raise Unfit("the rows do not go together")
         self.position = self.row.position
         node = self._nodes[root]
-        self.stack = self._stacks[node] or copies(node, self.row.count, _iota(self.row).head)
+        self.stack = self._stacks[node] or copies(node, self.row.extent, _iota(self.row).head)
 
     @property
     def most_bytes(self) -> int:
@@ -142,10 +142,10 @@ def _work(nodes: Iterable[Node]) -> int:
 
 
 def _iota(row: Row) -> Node:
-    return make(hlo.iota, (), row.position.type.with_shape([row.count]), axis=0)
+    return make(hlo.iota, (), row.position.type.with_shape([row.extent]), axis=0)
 
 
 def _in_front(source: Node, row: Row, part: Type) -> Node:
     perm = (row.axis, *(axis for axis in range(source.type.rank) if axis != row.axis))
     turned = make(hlo.transpose, [source], perm=perm) if row.axis else source
-    return make(hlo.reshape, [turned], part.with_shape((row.count, *part.dims)))
+    return make(hlo.reshape, [turned], part.with_shape((row.extent, *part.dims)))

@@ -229,7 +229,8 @@ def regrouped(x: Grown, source: Axes, target: Axes, like: Head) -> Grown:
             runs[:0] = [(are_copies, count // left)] * (count > left)
         found[axis] = counts[1], Copies(counts[0], counts[2])
     found.update(_picked_axes(x, source, target))
-    shape, growths = (tuple(it[side] for it in found.values()) for side in (0, 1))
+    shape = tuple(extent for extent, _ in found.values())
+    growths = tuple(growth for _, growth in found.values())
     return Grown(x.source, shape, growths, like)
 
 

@@ -89,6 +89,7 @@ class _Parting:
     def _mapped(self, node: Node) -> _Joined:
         at, model = next((i, self.joined[x]) for i, x in enumerate(node.args) if x in self.joined)
         shape, reshapes = node.type.dims, role_of(node.head, roles.Reshape)
+        in_steps: dict[int, tuple[int | None, ...]]
         if reshapes:
             kept = axes.kept_axes(node.args[0].type.dims, shape)
             in_steps = {axis: (old,) for axis, old in kept.items()}

@@ -7,7 +7,7 @@ freely, but may split and merge them only where the op treats them alike.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -140,7 +140,7 @@ class _Piece(NamedTuple):
     """A run of positions within a block."""
 
     block: _Block
-    count: int
+    length: int
     stride: int
 
 
@@ -213,7 +213,7 @@ class _Lander:
             axes.insert(places[-1], [piece])
 
     def _is_outermost(self, piece: _Piece) -> bool:
-        return piece.count * piece.stride == piece.block.sizes[self.tensor]
+        return piece.length * piece.stride == piece.block.sizes[self.tensor]
 
     def _kind(self, piece: _Piece) -> Kind:
         is_inside = piece.block.kind is Kind.CUT and not self._is_outermost(piece)
@@ -234,7 +234,7 @@ class _Lander:
         if any(number % stride for number in (*block.sizes, *block.marks)):
             raise Unfit("a cut falls inside an axis")
         old = self.shapes[self.tensor][self.passage.ties[block.tie].axes[self.tensor] or 0]
-        return Fraction(math.prod(piece.count for piece in pieces), old)
+        return Fraction(math.prod(piece.length for piece in pieces), old)
 
     def _view(self, tensor: int, axes: list[list[_Piece]]) -> View:
         runs, shape = list[tuple[int, int]](), []
@@ -254,7 +254,7 @@ class _Lander:
 
     def _run(self, piece: _Piece, tensor: int) -> tuple[int, int]:
         size = piece.block.sizes[tensor]
-        count = size // piece.stride if self._is_outermost(piece) else piece.count
+        count = size // piece.stride if self._is_outermost(piece) else piece.length
         return (count if size > 1 else 1), piece.stride * piece.block.strides[tensor]
 
 
@@ -271,7 +271,7 @@ def _adjoins(outer: _Block, inner: _Block) -> bool:
     return all(size == 1 or far == size * near for far, size, near in spans)
 
 
-def _alike(head: Head, count: int, kinds: dict[int, tuple[Kind, Axes]]) -> list[Tie]:
+def _alike(head: Head, count: int, kinds: Mapping[int, tuple[Kind, Axes]]) -> list[Tie]:
     """For an op whose first `count` operands have the axes of its result."""
     shapes = [dims(type_) for type_ in (*head.inputs[:count], head.type)]
     if len(set(map(len, shapes))) != 1:

@@ -92,8 +92,8 @@ def _mapped(node: Node, wanted: Box) -> Step:
     """A map along an axis needs the same positions of the operands that run along it."""
     in_steps = mapped_axes(node.head)
     made = tuple(span if in_step else None for span, in_step in zip(wanted, in_steps))
-    reads = {
-        index: [None] * len(shape_of(x.type)) if x.type.is_plain else list[Span]()
+    reads: dict[int, list[Span]] = {
+        index: [None] * len(shape_of(x.type)) if x.type.is_plain else []
         for index, x in enumerate(node.args)
         if x.type.is_shaped or x.type.parts
     }
@@ -108,7 +108,7 @@ def _mapped(node: Node, wanted: Box) -> Step:
 
 def _of_slice(node: Node, wanted: Box) -> Step:
     """Offsets add and strides multiply."""
-    made, read = [], []
+    made, read = list[Span](), list[Span]()
     for span, own, extent in zip(wanted, box_of(node.head), dims(node.args[0].type)):
         made.append(None if own and isinstance(span, Picks) else span)
         if isinstance(own, range) and isinstance(span, range):
@@ -134,7 +134,8 @@ def _of_slice_at(node: Node, wanted: Box) -> Step:
 
 def _of_pick(node: Node, wanted: Box) -> Step:
     """A gather of few positions is itself a part of its source."""
-    pick, reads = role(node.head, Pick), dict[int, Box].fromkeys(range(len(node.args)), ())
+    pick = role(node.head, Pick)
+    reads: dict[int, Box] = dict.fromkeys(range(len(node.args)), ())
     source = dims(node.args[pick.source].type)
     if any(wanted[at] for at in pick.points):
         mapped = _mapped(node, wanted)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -222,7 +222,8 @@ def _stays_clear(first: Window, second: Window) -> bool:
     def hull(offset: int, size: int, stride: int) -> list[int]:
         return sorted((offset, offset + (size - 1) * stride))
 
-    known = [(a, b) for a, b in zip(zip(*first), zip(*second)) if None not in (*a, *b)]
+    axes: Iterable[tuple[Any, Any]] = zip(zip(*first), zip(*second))
+    known = [(a, b) for a, b in axes if None not in (*a, *b)]
     spans = [sorted((hull(*a), hull(*b))) for a, b in known]
     return any(earlier[1] < later[0] for earlier, later in spans)
 

@@ -144,7 +144,7 @@ def _meaning(node: Node) -> Meaning:
         return _single(Kind.MASK, node, coefficient=number)
     if not node.args:
         if pair := masks.identity_in(node):
-            return _masked(node, masks.Mask(*pair))
+            return _masked(node, masks.Mask(pair[0], pair[1]))
         raise Unfit("a constant or an argument")
     x = node.args[0]
     if product := role_of(head, roles.Contraction):

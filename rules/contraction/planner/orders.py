@@ -80,9 +80,9 @@ class Network:
             kept = labels[subset] & (result | labels[everything ^ subset])
             least, tree, left = math.inf, None, subset
             while (left := left - 1 & subset) > (right := subset ^ left):
-                (first, x, a), (second, y, b) = best[right], best[left]
-                if tree is None or first + second < least:
-                    total = first + second + self.seconds(a, b, kept)
+                (one, x, a), (other, y, b) = best[right], best[left]
+                if tree is None or one + other < least:
+                    total = one + other + self.seconds(a, b, kept)
                     if tree is None or total < least:
                         least, tree = total, (x, y)
             best[subset] = least, tree, Operand(kept, static[subset])
@@ -103,7 +103,7 @@ class Network:
     def total(self, tree: Tree) -> float:
         if isinstance(tree, int):
             return 0.0
-        step = self.seconds(*map(self.value, tree), self.value(tree).labels)
+        step = self.seconds(self.value(tree[0]), self.value(tree[1]), self.value(tree).labels)
         return step + self.total(tree[0]) + self.total(tree[1])
 
     def polished(self, tree: Tree) -> Tree:

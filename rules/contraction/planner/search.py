@@ -82,7 +82,7 @@ class Search:
 
     def _opened(self, term: Term, opened: set[int], also: int = 0) -> list[Term]:
         """With its meaning in the place of each factor that only it uses, and of tensor `also`."""
-        done, pending = [], [term]
+        done, pending = list[Term](), [term]
         while pending:
             term = pending.pop()
             for index, factor in enumerate(term[0].factors):
@@ -283,7 +283,7 @@ class Search:
         for which in (0, 1) if plans else ():
             best = min(plans, key=lambda plan: (plan[which], plan[1 - which]))
             kept = self.writer.price([best.node], self.stretch.nodes)[0]
-            gain = before[which] - best[which]
+            gain = before[which] - (best.hopeful, best.sure)[which]
             if gain > _LEAST_GAIN * (gain + kept) and best.node not in chosen:
                 chosen.append(best.node)
         if self.squares:

@@ -71,7 +71,7 @@ class Examiner:
         found = partial(Finding, program=program, origin=origin, ops=ops)
         if reply.status in (CRASH, INVALID):
             return Examined([_failure(found, reply)])
-        findings, output, status = [], _tidy(reply.text), None
+        findings, output, status = list[Finding](), _tidy(reply.text), None
         if "wrong" in kinds and (verdict := self._check(program, output)):
             status = verdict.status
             if status == COUNTEREXAMPLE:

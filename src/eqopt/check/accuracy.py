@@ -99,7 +99,7 @@ def _compared(old: Value, new: Value, exact: Value, tolerance: float) -> tuple[s
         return f"AFTER's {text}" if text else "the two are the same", not text
     if old.data.dtype.kind in "iO":
         counts = [np.count_nonzero(wrong_lanes(exact, value)) for value in (old, new)]
-        passes = counts[1] <= counts[0] or not wrong_lanes(old, new).any()
+        passes = bool(counts[1] <= counts[0]) or not wrong_lanes(old, new).any()
         return f"BEFORE {counts[0]}, AFTER {counts[1]} of {old.data.size} elements differ", passes
 
     import ml_dtypes

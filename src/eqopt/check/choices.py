@@ -20,10 +20,14 @@ ZERO_FLAGS = frozenset({"nsz", "fast"})
 
 VARIANTS = 12
 
-_KEEP_BITS = (".select", ".bitcast", ".negf", ".absf", ".copysign", ".identity")
-_KEEP_BITS += ("stablehlo.negate", "stablehlo.abs", "stablehlo.real", "stablehlo.imag")
-_ACCUMULATE = ("conv2d", "conv3d", "matmul", "pool2d", "reduc", "outerproduct", "resize")
-_ACCUMULATE += ("stablehlo.dot", "stablehlo.convolution", "stablehlo.dynamic_conv")
+_KEEP_BITS = (
+    *(".select", ".bitcast", ".negf", ".absf", ".copysign", ".identity"),
+    *("stablehlo.negate", "stablehlo.abs", "stablehlo.real", "stablehlo.imag"),
+)
+_ACCUMULATE = (
+    *("conv2d", "conv3d", "matmul", "pool2d", "reduc", "outerproduct", "resize"),
+    *("stablehlo.dot", "stablehlo.convolution", "stablehlo.dynamic_conv"),
+)
 _EITHER_ZERO = ("arith.maxnumf", "arith.minnumf")
 
 

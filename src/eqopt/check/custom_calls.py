@@ -55,7 +55,7 @@ def _for_each_matrix(
     function = library(routine, wide)
     results = np.vectorize(lambda *matrices: run(function, *matrices), signature=signature)(*wide)
     parts = map(np.asarray, results if isinstance(results, tuple) else [results])
-    formats = {"i": np.int64, "f": np.finfo(dtype).dtype, "c": dtype}
+    formats: dict[str, Any] = {"i": np.int64, "f": np.finfo(dtype).dtype, "c": dtype}
     return [Value(part.astype(formats[part.dtype.kind])) for part in parts]
 
 

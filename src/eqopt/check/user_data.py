@@ -49,6 +49,7 @@ def _read(path: str) -> dict[str, np.ndarray]:
     """In the order of their numbers if they are named `arr_0` or `arg0`, or else as saved."""
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(read_file(path))) as archive:
+            assert archive.zip is not None
             if any(member.file_size > _LARGEST_ARRAY for member in archive.zip.infolist()):
                 raise ValueError(f"an array has more than {MOST_ELEMENTS} elements")
             names = list(archive.files)

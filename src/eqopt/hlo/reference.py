@@ -34,7 +34,7 @@ def _context() -> Any:
 
 def can_interpret(head: Head, operands: Sequence[Value]) -> bool:
     """False where the interpreter crashes, or departs from the specification or from XLA."""
-    name, last = head.op.name.partition(".")[2], operands[-1].data if operands else None
+    name, last = head.op.name.partition(".")[2], operands[-1].data if operands else np.empty(0)
     if name in _LACKING or name.startswith("batch_norm") or head.attrs.get("total_order"):
         return False
     bodies = [head.attrs[region] for region in head.op.regions if region in head.attrs]

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from eqopt.check import check_accuracy
-from eqopt.check.verdict import COUNTEREXAMPLE
+from eqopt.check.verdict import COUNTEREXAMPLE, Verdict
 from eqopt.egraph.terms.errors import EqoptError
 from eqopt.jax.lowering import Rewrite
 
@@ -24,7 +24,7 @@ class Checker:
         self._failures: list[str] = []
 
     def watch(self, rewrite: Rewrite, operands: Sequence[Any]) -> None:
-        verdicts = []
+        verdicts: list[Verdict] = []
 
         def check(*arrays: Any) -> None:
             if not verdicts:

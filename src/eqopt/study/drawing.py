@@ -24,7 +24,7 @@ class Picture:
         assert engine.proofs
         self.proofs, self.costs, self.names = engine.proofs, engine.costs, names
         self.closure = closure = self.proofs.closure
-        self._chosen, self._roots = set(), []
+        self._chosen, self._roots = set[tuple[Any, ...]](), []
         for revision in revisions:
             self.proofs.refresh(nodes := revision.nodes())
             self._chosen.update(self._signature(self.proofs.term_of[node]) for node in nodes)

@@ -119,7 +119,8 @@ class Explainer(Needs):
     def derived(self, derivation: Derivation, steps: Mapping[Node, list[Step]]) -> None:
         slots = derivation.slots
         shown = {
-            derivation.term_of[n]: self.name(n) for n in (*reversed(steps), *slots.given.values())
+            derivation.term_of[n]: self.name(n)
+            for n in (*reversed([*steps]), *slots.given.values())
         }
         for node in steps:
             shown.setdefault(derivation.chosen[slots.slot_of[node]], self.name(node))

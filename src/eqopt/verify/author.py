@@ -28,7 +28,7 @@ _MOST_ELEMENTS = 1024
 
 
 @lru_cache(maxsize=4096)
-def _stock(rule: AnyRule, batch: int) -> list[Node]:
+def _stock(rule: Rule | NormalForm, batch: int) -> list[Node]:
     """Terms on which the rule fires. Finding them is slow, so many programs share them."""
     found: list[Node] = []
     for subject in rule.directions if isinstance(rule, Rule) else [rule]:

@@ -81,7 +81,7 @@ def verify(rule: AnyRule, seed: int = 0, effort: float = 1.0, prove: bool = True
 
 
 class _Examination:
-    def __init__(self, rule: AnyRule, rng: Random, effort: float, prove: bool) -> None:
+    def __init__(self, rule: Rule | NormalForm, rng: Random, effort: float, prove: bool) -> None:
         self.rule, self.rng, self.effort = rule, rng, effort
         self.share = _SHARE_FOR_AN_INSTANCE if isinstance(rule, RuleInstance) else 1
         self.prove = prove and rule.pack not in ROUNDING_PACKS
