@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from eqopt.dialects import tensor
+from eqopt.dialects import arith, tensor
 from eqopt.dialects.affine.maps import Sum
 from eqopt.dialects.common.extents import SEGMENTS, is_ranked_tensor, without
 from eqopt.dialects.linalg import samples
@@ -32,7 +32,7 @@ from eqopt.dialects.linalg.nests import (
 from eqopt.egraph.terms.attributes import TEXT, Attr, dense_array
 from eqopt.egraph.terms.nodes import Head, Node, make
 from eqopt.egraph.terms.ops import Attrs, Op, OpState
-from eqopt.egraph.terms.types import DYNAMIC, Type, Unfit, results_of
+from eqopt.egraph.terms.types import DYNAMIC, I1, Type, Unfit, results_of
 from eqopt.egraph.terms.values import Literal
 
 _OPTIONAL = TEXT.optional()
@@ -259,8 +259,19 @@ def _named(name: str, maps: Attr, check: Callable[[Nest], bool] = lambda nest: T
     settings = dict.fromkeys(("cast", "kind", "strides", "dilations"), _OPTIONAL)
     attrs = {"maps": maps, "segments": SEGMENTS, **settings}
     return _record(
-        name, _named_loops, _maps_text, attrs, check, traits=frozenset({"implied_region"})
+        name,
+        _named_loops,
+        _maps_text,
+        attrs,
+        lambda nest: check(nest) and not _extends_a_truth(nest),
+        traits=frozenset({"implied_region"}),
     )
+
+
+def _extends_a_truth(nest: Nest) -> bool:
+    """Back ends disagree on a named op's signed cast of `true`: MLIR has -1, and IREE has 1."""
+    signed = (node for node in nest.body.nodes if node.op in (arith.sitofp, arith.extsi))
+    return any(node.args[0].type is I1 for node in signed)
 
 
 def _projects(nest: Nest) -> bool:

@@ -76,3 +76,14 @@ def test_a_scan_agrees_with_iree(inclusive):
     [expected] = run_iree(text, [("main", [array.astype("i4") for array in arguments])])
     for ours, theirs in zip(evaluated(text, arguments), expected, strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize(("cast", "stays"), [("cast_signed", True), ("cast_unsigned", False)])
+def test_a_named_op_on_booleans_stays_where_back_ends_disagree(cast, stays):
+    truths, numbers = "tensor<2x2xi1>", "tensor<2x2xf32>"
+    body = f"""%a = arith.constant dense<[[true, false], [false, true]]> : {truths}
+        %b = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : {numbers}
+        %r = linalg.matmul {{cast = #linalg.type_fn<{cast}>}} ins(%a, %b : {truths}, {numbers})
+            outs(%b : {numbers}) -> {numbers}"""
+    result = optimised(function("", body, numbers), rules="default,fast-math")
+    assert ("linalg.matmul" in result.ir) == stays
