@@ -49,9 +49,8 @@ def _covers_most(part: Type, grid: Type) -> bool:
     return fits and _LEAST_COVER * grid.size <= part.size < grid.size
 
 
-def _padded(x: Node, low: Axes, high: Axes, like: Head) -> Node:
-    zero = _splat(x.type.with_shape(()), 0, like)
-    return spell(roles.Pad(low, high, (0,) * len(low)), like, x, zero)
+def _padded(x: Node, low: Axes, high: Axes, filler: Node, like: Head) -> Node:
+    return spell(roles.Pad(low, high, (0,) * len(low)), like, x, filler)
 
 
 class _Window(NamedTuple):
@@ -91,7 +90,8 @@ class _Stencil:
         return _Window(source, tuple([at - low for at, low in zip(start, self.low)]))
 
     def over_grid(self, reads: dict[_Window, Node]) -> Node:
-        like, grid, part = self.pad.head, self.pad.type, self.pad.args[0]
+        grid, part = self.pad.type, self.pad.args[0]
+        like = part.head  # the dialect of a padding may have no arithmetic
         wide = {node: reads[window] for node, window in self.windows.items()}
         wide.update({node: _splat(grid, number, like) for node, number in self.numbers.items()})
         for node in postorder([part], wide):
@@ -104,12 +104,12 @@ class _Stencil:
         return spell(roles.Elementwise("select"), like, mask, wide[part], filler)
 
 
-def _reads(source: Node, starts: list[Axes], grid: Axes, like: Head) -> dict[_Window, Node]:
+def _reads(source: Node, starts: list[Axes], pad: Node) -> dict[_Window, Node]:
     """Each window on the source, all from one padding of it."""
-    shape, reads = source.type.dims, {}
+    shape, grid, like, reads = source.type.dims, pad.type.dims, pad.head, {}
     low = tuple([max(0, -min(along)) for along in zip(*starts)])
     high = tuple([max(0, max(along) + n - own) for along, n, own in zip(zip(*starts), grid, shape)])
-    padded = _padded(source, low, high, like)
+    padded = _padded(source, low, high, pad.args[1], like)
     for start in starts:
         at = tuple([first + margin for first, margin in zip(start, low)])
         is_whole = shape == grid and not any(start)
@@ -128,7 +128,7 @@ def paddings_as_stencil(program: Program) -> Proposals:
             if not node.static and role_of(node.args[0].head, roles.Elementwise):
                 stencil = _Stencil(node)
                 grids[node.type].append(stencil)
-    for grid, stencils in grids.items():
+    for stencils in grids.values():
         starts: dict[Node, dict[Axes, None]] = defaultdict(dict)
         for stencil in stencils:
             for source, start in stencil.windows.values():
@@ -140,7 +140,7 @@ def paddings_as_stencil(program: Program) -> Proposals:
                 for window in stencil.windows.values():
                     if window not in reads:
                         found = list(starts[window.source])
-                        reads.update(_reads(window.source, found, grid.dims, stencil.pad.head))
+                        reads.update(_reads(window.source, found, stencil.pad))
                 yield stencil.pad, stencil.over_grid(reads)
 
 
@@ -153,6 +153,7 @@ def wide_update_as_select(program: Program) -> Proposals:
             part, grid = update.type.dims, x.type.dims
             high = tuple([extent - at - size for extent, at, size in zip(grid, start, part)])
             with suppress(Unfit):
-                choices = _padded(update, start, high, like), x
+                zero = _splat(x.type.with_shape(()), 0, like)
+                choices = _padded(update, start, high, zero, like), x
                 mask = _inside(start, part, grid, like)
                 yield node, spell(roles.Elementwise("select"), like, mask, *choices)

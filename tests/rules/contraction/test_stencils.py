@@ -51,3 +51,22 @@ def test_a_wide_update_is_a_select_where_the_back_end_prefers_it():
 @pytest.mark.parametrize("text", [update(100), update(8190, "%i")])
 def test_a_narrow_update_or_one_at_an_unknown_place_stays(text):
     assert not fires("wide_update_as_select", text)
+
+
+def test_the_same_holds_of_linalg():
+    grid, part = "tensor<256x256xf32>", "tensor<255x256xf32>"
+
+    def padded(low):
+        return f"""tensor.pad %d low[{low}, 0] high[{1 - low}, 0] {{
+            ^bb0(%i: index, %j: index): tensor.yield %zero : f32 }} : {part} to {grid}"""
+
+    body = f"""%zero = arith.constant 0.0 : f32
+        %a = tensor.extract_slice %x[1, 0] [255, 256] [1, 1] : {grid} to {part}
+        %b = tensor.extract_slice %x[0, 0] [255, 256] [1, 1] : {grid} to {part}
+        %e = tensor.empty() : {part}
+        %d = linalg.map {{ arith.subf }} ins(%a, %b : {part}, {part}) outs(%e : {part})
+        %p = {padded(0)}
+        %q = {padded(1)}
+        %r = linalg.map {{ arith.subf }} ins(%p, %q : {grid}, {grid}) outs(%x : {grid})"""
+    result = optimised(function(f"%x: {grid}", body, grid), cost="iree", check=True)
+    assert result.check == "refines" and op_names(result.ir).count("tensor.pad") == 1
