@@ -126,7 +126,21 @@ def _contracted(inputs: Types, attrs: Attrs) -> Type:
 
 
 _IN_SEQUENCE = 2**16
-"""Up to this many products are summed in order, since that of BLAS depends on the shapes."""
+_DOUBLES_IN_SEQUENCE = 2**28
+
+
+def matrix_products(head: Head, x: Array, y: Array) -> Array:
+    """Of two batches. The order of BLAS depends on the shapes, and shows in a result of f64."""
+    is_wide = head.type.is_float and head.type.width == 64
+    (batch, rows, depth), columns = x.shape, y.shape[2]
+    if not 0 < x.size * columns <= (_DOUBLES_IN_SEQUENCE if is_wide else _IN_SEQUENCE):
+        return np.asarray(x @ y)
+    if x.size * columns <= 64 * _IN_SEQUENCE and batch * rows * columns < 1024:
+        return np.cumsum(x[..., None] * y[:, None], axis=2)[:, :, -1]
+    total = x[:, :, 0, None] * y[:, None, 0]
+    for step in range(1, depth):
+        total += x[:, :, step, None] * y[:, None, step]
+    return np.asarray(total)
 
 
 def _dot(head: Head, a: Value, b: Value) -> Value:
@@ -142,9 +156,7 @@ def _dot(head: Head, a: Value, b: Value) -> Value:
         shape = picked(x.shape, axes.left_batch + rows) + picked(y.shape, columns)
         x = matrices(x, axes.left_batch, rows, axes.left_summed)
         y = matrices(y, axes.right_batch, axes.right_summed, columns)
-        if 0 < x.size * y.shape[2] <= _IN_SEQUENCE:
-            return np.cumsum(x[..., None] * y[:, None], axis=2)[:, :, -1].reshape(shape)
-        return (x @ y).reshape(shape)
+        return matrix_products(head, x, y).reshape(shape)
 
     return multiplied(head, product, a, b)
 

@@ -33,6 +33,7 @@ from eqopt.dialects.stablehlo.contractions import (
     PRECISION,
     can_multiply,
     is_uniform,
+    matrix_products,
     multiplied,
     sums_exactly,
     without_default_precision,
@@ -208,6 +209,10 @@ def _convolve(head: Head, a: Value, b: Value) -> Value:
     layouts: Layouts = head["layouts"]
     groups = head["groups"] * head["batch_groups"]
 
+    def along_features(x: Array, weights: Array) -> Array:
+        pixels = x.reshape(1, math.prod(x.shape[:-1]), x.shape[-1])
+        return matrix_products(head, pixels, weights[None]).reshape(*x.shape[:-1], weights.shape[1])
+
     def product(x: Array, kernel: Array) -> Array:
         x = np.moveaxis(x.transpose(layouts.input), 1, -1)
         kernel = np.moveaxis(kernel.transpose(layouts.kernel), (0, 1), (-2, -1))
@@ -219,7 +224,7 @@ def _convolve(head: Head, a: Value, b: Value) -> Value:
         x = padded(Value(x), Value(np.zeros((), x.dtype)), *margins).data
         parts = np.split(x, groups, 0 if head["batch_groups"] > 1 else -1)
         sums = [
-            sum(np.tensordot(part[:, *box], weights[tap], 1) for tap, box in window.taps(space))
+            sum(along_features(part[:, *box], weights[tap]) for tap, box in window.taps(space))
             for part, weights in zip(parts, np.split(kernel, groups, -1))
         ]
         return np.moveaxis(np.concatenate(sums, -1), -1, 1).transpose(_inverse(layouts.output))
