@@ -357,6 +357,8 @@ class Direction:
             raise Unfit("the types differ")
         if MATCHED in env and not carries_over(env[MATCHED], result):
             raise Unfit("the law does not hold of these shapes or widths")
+        if self.backward and MATCHED in env and asserts_sizes([*env[MATCHED], result]):
+            raise Unfit("forwards it only improves these shapes")
         return in_place_of(roots[0], result) if self.law.creates else result
 
 

@@ -15,11 +15,14 @@ from eqopt.egraph.terms.uses import SHIFTS, is_always_defined, stretches, use_of
 
 
 def asserts_sizes(matched: Sequence[Node]) -> bool:
-    """Whether the ops' types tell more of a `?`, so that no other term is equal everywhere."""
+    """Whether the ops' types tell more of a `?`, so that no other term is equal everywhere.
+
+    A select of whole tensors counts too: an op that moves past it meets only the chosen one.
+    """
     return _may_stretch_at_run_time(matched) or any(
-        type_.is_shaped
-        and type_.shape != node.type.shape
-        and not (type_.is_static and node.type.is_static)
+        type_.shape != node.type.shape and not (type_.is_static and node.type.is_static)
+        if type_.is_shaped
+        else node.type.is_shaped and not node.type.is_static
         for node in matched
         for type_ in node.head.inputs
     )

@@ -192,6 +192,8 @@ def follows(box: Box, gather: Gather) -> dict[int, int]:
 
 
 def cut(x: Node, box: Box, like: Head) -> Node:
+    if x.type.parts and any(box):
+        raise Unfit("several results are not cut at once")
     if any(isinstance(span, Folded) for span in box):
         fine, shape = unfolded(box, dims(x.type))
         part = cut(spell(Reshape(shape), like, x), fine, like)

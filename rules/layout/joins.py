@@ -143,7 +143,21 @@ def concat_below_map(program: Program) -> Proposals:
     return _Parting().proposals(program, sums=False)
 
 
-@normal_form(Concat, pack="fast-math")
+_EDGE_FEATURES = """
+!part = tensor<16x4xf64>
+func.func @f(%t: tensor<2x4xf64>, %i: tensor<16x1xi32>, %e: !part, %w: tensor<8x4xf64>) -> !part {
+  %g = "stablehlo.gather"(%t, %i) <{slice_sizes = array<i64: 1, 4>,
+    dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
+                                          start_index_map = [0], index_vector_dim = 1>
+  }> : (tensor<2x4xf64>, tensor<16x1xi32>) -> !part
+  %c = stablehlo.concatenate %g, %e, dim = 1 : (!part, !part) -> tensor<16x8xf64>
+  %r = stablehlo.dot_general %c, %w, contracting_dims = [1] x [0]
+    : (tensor<16x8xf64>, tensor<8x4xf64>) -> !part
+  return %r : !part
+}"""
+
+
+@normal_form(Concat, pack="fast-math", example=_EDGE_FEATURES)
 def product_of_gathered_parts(program: Program) -> Proposals:
     """A sum along the joined axis is the sum of the parts' sums, which round differently."""
     return _Parting().proposals(program, sums=True)

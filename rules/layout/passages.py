@@ -234,7 +234,10 @@ class _Lander:
         if any(number % stride for number in (*block.sizes, *block.marks)):
             raise Unfit("a cut falls inside an axis")
         old = self.shapes[self.tensor][self.passage.ties[block.tie].axes[self.tensor] or 0]
-        return Fraction(math.prod(piece.length for piece in pieces), old)
+        ratio = Fraction(math.prod(piece.length for piece in pieces), old)
+        if ratio.numerator % UNKNOWN == 0 or ratio.denominator % UNKNOWN == 0:
+            raise Unfit("the steps of a cut would have an unknown size")
+        return ratio
 
     def _view(self, tensor: int, axes: list[list[_Piece]]) -> View:
         runs, shape = list[tuple[int, int]](), []

@@ -143,4 +143,4 @@ def tensor_reshape_to_same_shape(x: Var, sizes: Var) -> Law:
 @rule
 def reshape_of_from_elements(elements: Var, rest: Var) -> Law:
     """The elements are listed in the same order for any shape."""
-    return improve(Reshape(tensor.from_elements(*elements), *rest), tensor.from_elements(*elements))
+    return equal(Reshape(tensor.from_elements(*elements), *rest), tensor.from_elements(*elements))

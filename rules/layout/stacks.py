@@ -30,7 +30,7 @@ def concat_of_twins(program: Program) -> Iterator[tuple[Node, Node]]:
     """Parts that are made alike from the rows of a tensor, or from the same, are made together."""
     for node in program.nodes:
         concat, parts = role_of(node.head, roles.Concat), node.args
-        if concat and len(parts) > 1 and not node.static:
+        if concat and len(parts) > 1 and node.type.is_static and not node.static:
             with suppress(Unfit):
                 yield node, _joined(_stacked(parts, node.head), concat.axis, node.head)
 

@@ -8,7 +8,7 @@ from typing import Any
 from eqopt.dialects import tosa
 from eqopt.dialects.tosa.common import limits, number_in, require
 from eqopt.egraph.terms.nodes import Head
-from eqopt.rules import Law, Literal, Node, OpClass, Var, computed, const, improve, rule
+from eqopt.rules import Law, Literal, Node, OpClass, Var, computed, const, equal, improve, rule
 
 Convolution = OpClass("convolution", tosa.conv2d, tosa.conv3d, tosa.depthwise_conv2d)
 Pool = OpClass("pool", tosa.max_pool2d, tosa.avg_pool2d)
@@ -71,7 +71,7 @@ def fixed(adaptive: Head, x: Node) -> Any:
 @rule
 def tosa_pool_constant_window(x: Var) -> Law:
     """The window of this adaptive pool is known."""
-    return improve(Adaptive(x), fixed(Adaptive, x))
+    return equal(Adaptive(x), fixed(Adaptive, x))
 
 
 @rule

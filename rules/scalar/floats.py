@@ -8,6 +8,7 @@ from __future__ import annotations
 import math as real
 
 from eqopt.dialects.common.kernels import float_info
+from eqopt.egraph.terms.nodes import Head
 from eqopt.rules import (
     ANY,
     Law,
@@ -192,12 +193,18 @@ def copy_own_sign(x: Var) -> Law:
     return equal(role.copysign(x, x, fastmath=ANY), x, drops_flags=True)
 
 
+@computed
+def _keeps_nan_bits(head: Head) -> bool:
+    return not head.op.name.startswith("tosa.")
+
+
 @rule
 def copy_sign_over_sign(x: Var, y: Var, f: Var) -> Law:
     """The first operand's sign is overwritten."""
     return equal(
         role.copysign(SignChange(x), y, fastmath=f),
         role.copysign(x, y, fastmath=f),
+        _keeps_nan_bits(SignChange),
         backwards="reusing",
         drops_flags=True,
     )

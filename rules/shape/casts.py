@@ -143,7 +143,7 @@ def conversion_to_same_type(x: Var) -> Law:
 def conversion_round_trip(x: Var) -> Law:
     """A placeholder for a conversion is undone by the one for its inverse."""
     convert = builtin.unrealized_conversion_cast
-    return improve(convert(convert(x))[x.type], x)
+    return equal(convert(convert(x))[x.type], x)
 
 
 @computed
@@ -155,7 +155,7 @@ def in_order(indices: Sequence[int], pieces: Type) -> bool:
 def conversion_split_round_trip(x: Var, indices: Var, Pieces: Var) -> Law:
     """A value that is converted to several, and all of those back, is itself."""
     convert = builtin.unrealized_conversion_cast
-    return improve(
+    return equal(
         convert(*each(convert(x)[Pieces].result(indices), indices))[x.type],
         x,
         in_order(indices, Pieces),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from eqopt.dialects import tosa
 from eqopt.dialects.tosa.common import shape_operand
 from eqopt.egraph.terms.nodes import Head
-from eqopt.rules import DYNAMIC, Law, Node, OpClass, Var, computed, improve, rule
+from eqopt.rules import DYNAMIC, Law, Node, OpClass, Var, computed, equal, improve, rule
 
 Arithmetic = OpClass("arithmetic", lambda op: "shape_arithmetic" in op.traits)
 
@@ -24,7 +24,7 @@ def known(extent: int) -> Node | None:
 @rule
 def tosa_fold_shape() -> Law:
     """The operands are constant shapes."""
-    return improve(Arithmetic(), folded(Arithmetic))
+    return equal(Arithmetic(), folded(Arithmetic))
 
 
 @rule

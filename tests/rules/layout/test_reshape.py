@@ -74,6 +74,8 @@ SPARED = [
     ("reshape_above_reduce", lambda n: n.input(2, 3, 4).reduce(1).reshape(1, 8)),
     ("reshape_through_slice", lambda n: split(n).slice(1, 0, 2)),
     ("reshape_through_slice", lambda n: n.input(2, 12).slice(1, 2, 10).reshape(2, 2, 4)),
+    ("reshape_through_slice", lambda n: n.input(3, -1).slice(0, 0, 2).reshape(-1)),
+    ("reshape_through_pad", lambda n: n.input(3, -1).pad(0, 1, 0).reshape(-1)),
     ("reshape_through_concat", lambda n: n.input(2, 3).concat(1, n.input(2, 3)).reshape(2, 3, 2)),
     ("reshape_through_pad", lambda n: split(n).pad(1, 1, 0)),
     ("reshape_through_pad", lambda n: n.input(-1, 4).pad(0, 1, 0).reshape(-1, 2)),
