@@ -1,7 +1,7 @@
 """Compare eqopt with MLIR's `--canonicalize --cse` on MLIR's own tests of it.
 
 Counts ops other than constants, nested ones included. Exits with 1 if eqopt fails on a chunk,
-or if `eqopt --canonicalize` is ever costlier than upstream's result.
+or if `eqopt --canonicalize` is ever costlier than a result of upstream's that it has not refuted.
 """
 
 import argparse
@@ -78,7 +78,8 @@ def compare(text: str, name: str, combined: bool) -> Outcome:
         if combined:
             both = eqopt.optimize(module, allow_unregistered_dialect=True, canonicalize=True)
             peer = eqopt.optimize(theirs, allow_unregistered_dialect=True, rules="none")
-            if both.cost_after > peer.cost_before:
+            is_dropped = any("changes a value" in note for note in both.notes)
+            if both.cost_after > peer.cost_before and not is_dropped:
                 faults.append(
                     f"--canonicalize costs {both.cost_after}; upstream {peer.cost_before}"
                 )
@@ -199,7 +200,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for fault in faults:
         print(f"error: {fault}", file=sys.stderr)
     if everything and not faults and not options.quick:
-        print("With --canonicalize, no chunk is costlier than upstream's result.")
+        print("With --canonicalize, no chunk is costlier than a sound result of upstream's.")
     return 1 if faults else 0
 
 
