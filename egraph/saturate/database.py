@@ -22,6 +22,7 @@ from eqopt.egraph.terms.ops import LEAF, Op
 
 # egglog checks a rule in time quadratic in its width. Wider ops take no part in matching.
 _MOST_OPERANDS = 128
+_MOST_LOOPING_OPERANDS = 3
 _MOST_HEADS = 2**30
 _LEVELS_REPORTED = 3  # below a class that has changed, when only the changes are read
 
@@ -39,7 +40,7 @@ PRELUDE = """(sort Term)
 (relation OutBetter (Term Term))
 (relation OutId (Term i64))
 (relation OutSeen (i64))
-(ruleset drop) (ruleset load) (ruleset ask) (ruleset clear)
+(ruleset drop) (ruleset load) (ruleset hide) (ruleset ask) (ruleset clear)
 (ruleset number) (ruleset share) (ruleset mark) (ruleset report) (ruleset name) (ruleset forget)
 (rule ((Drop n)) ((delete (Drop n))) :ruleset load)
 (rule ((= c (Id n))) ((set (FirstId c) n)) :ruleset number)
@@ -148,6 +149,22 @@ class Database:
                 f" ((delete ({row})) (delete (Twin{row}))) :ruleset drop)",
             )
             self.insert("Drop", (identity,))
+
+    def hide_loops(self) -> None:
+        """Take the rows that read their own class, as `x & x` comes to, out of all matching.
+
+        No program holds one, and laws would unroll it without end.
+        """
+        for (_, arity), table in self.tables.items():
+            for at in range(arity if arity <= _MOST_LOOPING_OPERANDS else 0):
+                columns = "h" + "".join(" c" if n == at else f" a{n}" for n in range(arity))
+                self.declare_once(
+                    f"Hide{at}_{table}",
+                    f"(rule ({searching('c', table, columns)})"
+                    f" ((subsume ({table} {columns})) (delete (Twin{table} {columns})))"
+                    " :ruleset hide)",
+                )
+        self.declare("(run hide 1)")
 
     def report(self, everything: bool) -> Report:
         if everything:

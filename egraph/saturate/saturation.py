@@ -146,6 +146,8 @@ class Saturation:
             if count:
                 self.fired[self._rule_of[name]] += count
         self._measure(sizes)
+        if applied.report.updated:
+            self.database.hide_loops()
         return bool(applied.report.updated)
 
     def _measure(self, output: Any) -> None:
