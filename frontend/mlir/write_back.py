@@ -20,7 +20,7 @@ from eqopt.frontend.mlir.lift import Function
 
 
 def write_back(function: Function, revision: Revision, converter: Converter) -> bool:
-    """Tell whether an op now reads as another term, since an operand has become a constant."""
+    """Tell whether an op now reads as another term, as when an operand has become a constant."""
     return _Writer(function, revision, converter).run()
 
 
@@ -56,7 +56,12 @@ class _Writer:
         self._merge_constants()
         reads_otherwise = any(map(self._reads_otherwise, revision.first_args))
         self._erase_unused()
-        return reads_otherwise
+        return reads_otherwise or (revision.edits > 0 and any(map(self._may_lift, function.pinned)))
+
+    def _may_lift(self, op: Any) -> bool:
+        """Some ops are terms only with a plain body, which theirs may have become."""
+        record = self.converter.records.get(op.name)
+        return bool(record and record.read and not record.regions and len(op.regions))
 
     def _is_untidy(self, node: Node) -> bool:
         """Whether the op's regions hold ops that its bodies do without."""

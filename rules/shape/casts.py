@@ -65,6 +65,12 @@ def loosened(type_: Type, result: Type) -> Type | None:
     return None if loose is type_ else loose
 
 
+@computed
+def has_one_shape(op: Op) -> bool:
+    """An op that broadcasts would come in every mix of its operands' shapes."""
+    return "broadcasts" not in op.traits
+
+
 @rule
 def cast_through_elementwise(before: Var, xs: Var, after: Var, Tight: Var, Root: Var) -> Law:
     """An op that works lane by lane does not care when a shape is forgotten.
@@ -76,6 +82,7 @@ def cast_through_elementwise(before: Var, xs: Var, after: Var, Tight: Var, Root:
         tensor.cast(Lanewise(*before, *xs, *after)[Tight])[Root],
         define(Tight, tightened(Root, Lanewise.op, (*before, *xs, *after))),
         xs != (),
+        backwards_if=has_one_shape(Lanewise.op),
     )
 
 
@@ -86,6 +93,7 @@ def cast_into_elementwise(before: Var, x: Var, after: Var, Loose: Var) -> Law:
         Elementwise(*before, tensor.cast(x)[Loose], *after),
         Elementwise(*before, x, *after),
         forgets(x.type, Loose),
+        backwards_if=has_one_shape(Elementwise.op),
     )
 
 

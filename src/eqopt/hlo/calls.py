@@ -40,13 +40,7 @@ class _Function:
 
 
 def is_stablehlo(module: Any) -> bool:
-    """Whether the first op of some function, or the next few, are StableHLO's."""
-    for view in module.body.operations:
-        if view.operation.name == "func.func" and len(view.regions[0].blocks):
-            for _, inner in zip(range(16), view.regions[0].blocks[0].operations):
-                if inner.operation.name.startswith(_DIALECTS):
-                    return True
-    return False
+    return any(op.name.startswith(_DIALECTS) for op in ops_within(module.operation))
 
 
 def inline_calls(module: Any) -> int:
@@ -54,7 +48,8 @@ def inline_calls(module: Any) -> int:
 
     A module of another dialect is left as it is.
     """
-    if not is_stablehlo(module):
+    has_callees = any("sym_visibility" in view.attributes for view in module.body.operations)
+    if not (has_callees and is_stablehlo(module)):
         return 0
     functions = _read(module)
     spare, inlined = max(MOST_COPIED_OPS, sum(function.size for function in functions)), 0

@@ -190,3 +190,28 @@ def test_a_large_query_waits_for_a_number_that_a_rule_makes(tmp_path):
         rules="makes_seven,wants_seven",
     )
     assert op_names(result.ir) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%a = arith.andi %x, %x : i8; %m = arith.constant -1 : i8; %n = arith.xori %a, %m : i8;"
+        "%r = arith.ori %n, %n : i8",
+        "%a = arith.select %c, %x, %x : i8; %b = arith.addi %a, %x : i8;"
+        "%r = arith.select %c, %b, %b : i8",
+    ],
+)
+def test_a_term_that_equals_its_own_operand_is_not_unrolled(body):
+    result = optimised(function("%c: i1, %x: i8", body.replace(";", "\n"), "i8"), check=True)
+    assert (result.stop_reason, result.cost_after.ops) == ("saturated", 1)
+    assert result.statistics["nodes"] < 30
+
+
+def test_casts_do_not_multiply_the_shapes_of_an_op_that_broadcasts():
+    mask, full, loose = "tensor<2x2x2xi1>", "tensor<2x2x2xf32>", "tensor<?x2x?xf32>"
+    body = f"""%a = tosa.select %c, %x, %y : ({mask}, {full}, {full}) -> {full}
+        %b = tosa.select %c, %y, %a : ({mask}, {full}, {full}) -> {full}
+        %l = tensor.cast %b : {full} to {loose}
+        %r = tensor.cast %l : {loose} to tensor<?x?x?xf32>"""
+    result = optimised(function(f"%c: {mask}, %x: {full}, %y: {full}", body, "tensor<?x?x?xf32>"))
+    assert result.statistics["nodes"] < 30
