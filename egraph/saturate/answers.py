@@ -184,7 +184,10 @@ class Oracle:
                 outline = _outline(result, numbers, direction.rule.law.creates)
                 if outline not in seen:
                     seen.add(outline)
-                    answers.append(_answer(direction, query, roots[0], result, numbers))
+                    answer = _answer(direction, query, roots[0], result, numbers)
+                    # Reusing an op is no improvement, and outside one class it would never end.
+                    if answer.recipe.unions or not (direction.backward and direction.law.reuses):
+                        answers.append(answer)
         return answers
 
 

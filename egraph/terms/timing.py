@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from eqopt.egraph.terms import roles
+from eqopt.egraph.terms.linear_roles import Biased
 from eqopt.egraph.terms.nodes import Head, Node
 from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import Type, Unfit, nominal
@@ -156,6 +157,8 @@ def _by_role(head: Head) -> Demand:
     size, written = head.type.nominal_size, head.type.nominal_bytes
     if product := roles.role_of(head, roles.Contraction):
         return _of_contraction(head, product)
+    if biased := roles.role_of(head, Biased):
+        return _of_contraction(head, biased.product)
     if roles.role_of(head, roles.Reduce):
         source = head.inputs[0]
         read, stored = source.nominal_size, source.nominal_bytes + written

@@ -9,12 +9,14 @@ from eqopt.egraph.language.laws import Program
 from eqopt.egraph.terms.nodes import Head, Node, postorder
 from eqopt.egraph.terms.timing import Profile
 from eqopt.egraph.terms.types import Type
+from eqopt.rules.contraction.matmul_chains import PRODUCTS
 from eqopt.rules.contraction.planner.meanings import Kind
 from eqopt.rules.contraction.planner.search import Search
 from eqopt.rules.contraction.planner.stretches import OPTIONAL, Stretch, Survey, may_sum
 from eqopt.rules.contraction.planner.writing import Work
 
 _MOST_REMEMBERED = 4096
+_LONGEST_CHAIN = 8
 _FOLLOWED = tuple(kind for kind in Kind if kind not in OPTIONAL)
 
 
@@ -46,6 +48,18 @@ def _searched(stretch: Stretch, work: Work, exact: bool, squares: bool) -> _Outc
     return _OUTCOMES[key]
 
 
+def _is_long_chain(stretch: Stretch) -> bool:
+    """`matmul_chains.py` finds the best order of these, and far sooner."""
+    inside = [stretch.nodes[number] for number in stretch.meanings]
+    products = [node for node in inside if not node.static]
+    is_plain = all(node.op in PRODUCTS and node.op is stretch.like.op for node in products)
+    return (
+        len(products) > _LONGEST_CHAIN
+        and is_plain
+        and not any(not stretch.nodes[number].static for number in stretch.shared)
+    )
+
+
 def plans(
     program: Program, applies: Callable[[Type], bool], *, exact: bool = False, squares: bool = False
 ) -> Iterator[tuple[Node, Node]]:
@@ -62,7 +76,7 @@ def plans(
         stretch = (
             survey.stretch(root, exact) if applies(root.type) and root not in absorbed else None
         )
-        if stretch is None:
+        if stretch is None or _is_long_chain(stretch):
             continue
         outcome = _searched(stretch, work, exact, False)
         absorbed.update([stretch.nodes[number] for number in outcome.absorbed])

@@ -195,14 +195,15 @@ def test_a_large_query_waits_for_a_number_that_a_rule_makes(tmp_path):
 @pytest.mark.parametrize(
     "body",
     [
-        "%a = arith.andi %x, %x : i8; %m = arith.constant -1 : i8; %n = arith.xori %a, %m : i8;"
-        "%r = arith.ori %n, %n : i8",
-        "%a = arith.select %c, %x, %x : i8; %b = arith.addi %a, %x : i8;"
-        "%r = arith.select %c, %b, %b : i8",
+        "%n = stablehlo.not %x : T; %r = stablehlo.and %n, %n : T",
+        "%s = stablehlo.select %c, %x, %x : tensor<2xi1>, T; %a = stablehlo.and %s, %x : T;"
+        "%b = stablehlo.or %s, %x : T; %t = stablehlo.select %c, %a, %b : tensor<2xi1>, T;"
+        "%r = stablehlo.not %t : T",
     ],
 )
 def test_a_term_that_equals_its_own_operand_is_not_unrolled(body):
-    result = optimised(function("%c: i1, %x: i8", body.replace(";", "\n"), "i8"), check=True)
+    text = function("%c: tensor<2xi1>, %x: T", body.replace(";", "\n"), "T")
+    result = optimised(text.replace("T", "tensor<2xi8>"), check=True)
     assert (result.stop_reason, result.cost_after.ops) == ("saturated", 1)
     assert result.statistics["nodes"] < 30
 
@@ -215,3 +216,10 @@ def test_casts_do_not_multiply_the_shapes_of_an_op_that_broadcasts():
         %r = tensor.cast %l : {loose} to tensor<?x?x?xf32>"""
     result = optimised(function(f"%c: {mask}, %x: {full}, %y: {full}", body, "tensor<?x?x?xf32>"))
     assert result.statistics["nodes"] < 30
+
+
+def test_a_law_does_not_run_backwards_into_an_op_with_another_operand():
+    type_ = "tensor<?x?xf32>"
+    text = function(f"%x: {type_}", f"%r = tosa.abs %x : ({type_}) -> {type_}", type_)
+    result = eqopt.optimize(text, tosa_to_linalg=True, iteration_limit=20)
+    assert result.stop_reason == "saturated"
