@@ -66,6 +66,7 @@ def add_then_subtract_constant(x: Var, c: Var, d: Var) -> Law:
     return improve(
         Subtract(Add(x, const(c)), const(d)),
         role.addi(x, role.subi(const(c), const(d))),
+        ~x.static,
         can_meet(Add, c, d),
     )
 
@@ -76,6 +77,7 @@ def subtract_then_add_constant(x: Var, c: Var, d: Var) -> Law:
     return improve(
         Add(Subtract(x, const(c)), const(d)),
         role.addi(x, role.subi(const(d), const(c))),
+        ~x.static,
         can_meet(Add, c, d),
     )
 
@@ -86,6 +88,7 @@ def subtract_two_constants(x: Var, c: Var, d: Var) -> Law:
     return improve(
         Subtract(Subtract.other("inner")(x, const(c)), const(d)),
         role.subi(x, role.addi(const(c), const(d))),
+        ~x.static,
         can_meet(Subtract, c, d),
     )
 

@@ -66,9 +66,9 @@ def loosened(type_: Type, result: Type) -> Type | None:
 
 
 @computed
-def mixes_shapes(op: Op, lanes: int) -> bool:
-    """An op that broadcasts so many operands would swamp the e-graph with each mix of shapes."""
-    return "broadcasts" in op.traits and op.lanes >= lanes
+def mixes_shapes(op: Op) -> bool:
+    """An op that broadcasts would swamp the e-graph with each mix of its operands' shapes."""
+    return "broadcasts" in op.traits
 
 
 @rule
@@ -82,7 +82,7 @@ def cast_through_elementwise(before: Var, xs: Var, after: Var, Tight: Var, Root:
         tensor.cast(Lanewise(*before, *xs, *after)[Tight])[Root],
         define(Tight, tightened(Root, Lanewise.op, (*before, *xs, *after))),
         xs != (),
-        backwards_if=~mixes_shapes(Lanewise.op, 3),
+        backwards_if=~mixes_shapes(Lanewise.op),
     )
 
 
@@ -93,7 +93,7 @@ def cast_into_elementwise(before: Var, x: Var, after: Var, Loose: Var) -> Law:
         Elementwise(*before, tensor.cast(x)[Loose], *after),
         Elementwise(*before, x, *after),
         forgets(x.type, Loose),
-        backwards_if=~mixes_shapes(Elementwise.op, 2),
+        backwards_if=~mixes_shapes(Elementwise.op),
     )
 
 

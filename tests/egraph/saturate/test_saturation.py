@@ -223,3 +223,13 @@ def test_a_law_does_not_run_backwards_into_an_op_with_another_operand():
     text = function(f"%x: {type_}", f"%r = tosa.abs %x : ({type_}) -> {type_}", type_)
     result = eqopt.optimize(text, tosa_to_linalg=True, iteration_limit=20)
     assert result.stop_reason == "saturated"
+
+
+def test_constants_that_have_met_are_not_regrouped_again():
+    body = """%one = tosa.const values(dense<1> : T) : () -> T
+        %least = tosa.const values(dense<-128> : T) : () -> T
+        %a = tosa.add %x, %one : (T, T) -> T
+        %b = tosa.sub %a, %one : (T, T) -> T
+        %r = tosa.add %b, %least : (T, T) -> tensor<?x2xi8>"""
+    text = function("%x: T", body, "tensor<?x2xi8>").replace("T", "tensor<1x2xi8>")
+    assert eqopt.optimize(text, iteration_limit=20).stop_reason == "saturated"

@@ -69,8 +69,11 @@ def test_rule(rule):
     check_rule(rule, *CASES[rule])
 
 
-@pytest.mark.parametrize("op", ["tosa.add %x, %y : (<4>, <1>) -> <4>", "arith.muli %x, %x : <4>"])
-def test_a_cast_also_moves_backwards(op):
+@pytest.mark.parametrize(
+    ("op", "moves"),
+    [("tosa.add %x, %y : (<4>, <1>) -> <4>", False), ("arith.muli %x, %x : <4>", True)],
+)
+def test_a_cast_also_moves_backwards_unless_the_op_broadcasts(op, moves):
     def dynamic_is_cheaper(head):
         return 100 if head.op.lanes and head.type.is_static else 1
 
@@ -78,5 +81,4 @@ def test_a_cast_also_moves_backwards(op):
     output = optimised(
         text, rules="cast_through_elementwise", cost=dynamic_is_cheaper, check=True
     ).ir
-    assert output.index("tensor.cast") < output.index(op.split()[0])
-    assert "-> tensor<4xi32>" not in output
+    assert (output.index("tensor.cast") < output.index(op.split()[0])) == moves
