@@ -10,8 +10,10 @@ from __future__ import annotations
 
 import argparse
 import csv
+import itertools
 import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -42,6 +44,7 @@ _TUNINGS = (
     [*_CLEAN, "--tosa-infer-shapes", *[_FOLD, *_CLEAN, "--tosa-reduce-transposes", *_CLEAN] * 3],
 )
 
+_FLOAT_RESOURCE = re.compile(r"dense_resource<[^>]*>(?= : tensor<[\dx]*b?f\d+>)")
 _CONSTANTS = {"arith.constant", "tosa.const", "tosa.const_shape", "ub.poison"}
 _STRUCTURE = {
     *("builtin.module", "func.func", "func.return", "tosa.variable", "tensor.empty"),
@@ -124,9 +127,15 @@ def _read(source: Path | str) -> Any:
     return eqopt.optimize(source, rules="none", allow_unregistered_dialect=True).module
 
 
+def _with_stand_in_weights(text: str) -> str:
+    """MLIR moves a transpose only into a weight that it can read. Each gets a number of its own."""
+    numbers = itertools.count(2)
+    return _FLOAT_RESOURCE.sub(lambda _: f"dense<{next(numbers)}.5>", text)
+
+
 def _tuned(module: Any) -> Counts | None:
     """The best of the pipelines that this `mlir-opt`, an older MLIR, can run on the module."""
-    text, found = module.operation.get_asm(print_generic_op_form=True), []
+    text, found = _with_stand_in_weights(module.operation.get_asm(print_generic_op_form=True)), []
     for passes in _TUNINGS:
         command = [MLIR_OPT, *passes, "--mlir-print-op-generic"]
         run = subprocess.run(command, input=text, capture_output=True, text=True)
