@@ -1,6 +1,7 @@
 """`eqopt audit`, on the real canonicalizer and on wrappers with planted faults."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -163,3 +164,27 @@ def test_seeded_programs_hold_the_founding_pair_and_repeat():
         "select_on_splat, with constant" in origin and "tensor.splat" in text
         for origin, text in programs
     )
+
+
+def test_a_seeded_instance_repeats_no_operand_needlessly():
+    programs = seeds.programs(select("select_on_splat", ()), 2, 0, 0)
+    selects = re.findall(r"select %\w+, (%\w+), (%\w+)", programs[1][1])
+    assert any(first != second for first, second in selects)
+
+
+@needs_native
+@pytest.mark.parametrize(
+    ("body", "result", "kinds"),
+    [
+        ("%c = arith.constant 0.846660733 : f32\n%r = math.asinh %c : f32", "f32", []),
+        (
+            "%r = tensor.concat dim(0) %x : (tensor<4x1xi8>) -> tensor<4x?xi8>",
+            "tensor<4x?xi8>",
+            ["invalid"],
+        ),
+    ],
+)
+def test_the_last_bit_of_a_library_is_no_fault_and_a_wrong_type_no_crash(body, result, kinds):
+    program = function("%x: tensor<4x1xi8>", body, result)
+    [examined] = examiner(f"{NATIVE} --canonicalize").examine([("a test", program)])
+    assert [finding.kind for finding in examined.findings] == kinds

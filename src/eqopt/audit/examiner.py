@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from eqopt.api import Result, optimize
 from eqopt.audit import modules
@@ -13,11 +14,14 @@ from eqopt.audit.findings import KINDS, MERGING, Finding, cause_in
 from eqopt.audit.optimiser import CRASH, INVALID, OK, SKIPPED, Optimiser, Reply
 from eqopt.check import check_modules
 from eqopt.check.verdict import COUNTEREXAMPLE, UNDECIDED, Verdict
+from eqopt.dialects import records
 from eqopt.egraph.extract.cost import Cost
 from eqopt.egraph.terms.errors import EqoptError
+from eqopt.egraph.terms.ops import never
 from eqopt.options import Options
 
 _RUNS = 40
+_LIBRARY_TOLERANCE = 1e-5
 _NOTHING = Reply(SKIPPED, "")
 
 
@@ -96,7 +100,10 @@ class Examiner:
         if not _differ(program, output):
             return None
         before, after = modules.read(program), modules.read(output)
-        return check_modules(before, after, tolerance=self.options.tolerance, runs=_RUNS)
+        tolerance = self.options.tolerance
+        if tolerance is None and any(map(_is_library_call, modules.working_ops(before))):
+            tolerance = _LIBRARY_TOLERANCE
+        return check_modules(before, after, tolerance=tolerance, runs=_RUNS)
 
     def _regression(
         self, found: partial[Finding], program: str, output: str, theirs: str
@@ -134,6 +141,14 @@ class Examiner:
         """The count speaks for ops that have no price."""
         cost = optimize(text, self.options, rules="none").cost_before
         return cost, len(modules.working_ops(modules.read(text)))
+
+
+def _is_library_call(op: Any) -> bool:
+    """Whether it is a function such as `asinh` on constants, whose last bits a folder chooses."""
+    record = records().get(op.name)
+    owners = [getattr(value.owner, "name", "") for value in op.operands]
+    is_constant = all(name.endswith(("constant", "const")) for name in owners)
+    return bool(record and record.lanes and record.exact is never and is_constant)
 
 
 def _needed(result: Result) -> list[str]:

@@ -86,7 +86,11 @@ class Optimiser:
         first = _ERROR.search(self.command(f"{program}\n{_ILL_TYPED}").diagnostics)
         if first is None or int(first[1]) <= program.count("\n") + 1:
             return SKIPPED
-        return INVALID if re.search("' op |does not dominate", run.diagnostics) else CRASH
+        return (
+            INVALID
+            if re.search("' op |does not dominate|doesn't match function result", run.diagnostics)
+            else CRASH
+        )
 
     @cached_property
     def _verifies(self) -> bool:

@@ -67,9 +67,11 @@ def _firings(rule: Rule, random: Random) -> list[Instance]:
     return sorted(written, key=lambda firing: _awkwardness(firing.before))
 
 
-def _awkwardness(term: Node) -> tuple[bool, int]:
+def _awkwardness(term: Node) -> tuple[bool, int, int]:
+    """A tensor without elements or a repeated operand lets a plainer fold hide the rule."""
     nodes = postorder([term])
-    return any(0 in (node.type.shape or ()) for node in nodes), len(nodes)
+    repeats = sum(len(node.args) for node in nodes) + 1 - len(nodes)
+    return any(0 in (node.type.shape or ()) for node in nodes), repeats, len(nodes)
 
 
 def _instances(firings: dict[Rule, list[Instance]], random: Random) -> Iterator[Terms]:
