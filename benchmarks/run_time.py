@@ -2,17 +2,20 @@
 
     python benchmarks/run_time.py FILE|FOLDER... [--tune] [--seconds S]
 
-A model is timed if it has its weights, or takes them as arguments.
+A model without its weights gets random ones, if they are f32. One with dynamic inputs is skipped.
 """
 
 from __future__ import annotations
 
 import argparse
+import math
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from stablehlo_corpus import specialised
 from time_pair import speed_ups
 from tqdm import tqdm
@@ -23,6 +26,7 @@ from eqopt.tuning.stopwatch import SpeedUp
 from eqopt.tuning.worker import Untimed
 
 FAST = "default,fast-math,expand-squares"
+_WEIGHT = re.compile(r"dense_resource<(?P<name>[^>]*)>(?P<type> : tensor<(\d+x)*f32>)")
 _LEVELS = {".stablehlo": "xla", ".tosa": "iree", ".linalg": "iree"}
 
 
@@ -40,17 +44,35 @@ def _back_end(path: Path) -> str | None:
     return _LEVELS.get(Path(path.stem).suffix)
 
 
+def with_weights(text: str) -> str:
+    """Positive and small, so that a variance has a root and no layer overflows."""
+    random, blobs = np.random.default_rng(0), []
+    present = set(re.findall(r'^ +(\S+): "0x', text, re.MULTILINE))
+
+    def filled(match: re.Match[str]) -> str:
+        if match["name"] in present:
+            return match[0]
+        shape = [int(extent) for extent in re.findall(r"(\d+)x", match["type"])]
+        data = (random.random(shape) + 0.5) / math.prod(shape[1:])
+        blobs.append(f'w{len(blobs)}: "0x04000000{data.astype("<f4").tobytes().hex()}"')
+        return f"dense_resource<w{len(blobs) - 1}>{match['type']}"
+
+    text = _WEIGHT.sub(filled, text)
+    section = "{-# dialect_resources: {builtin: {" + ",\n".join(blobs) + "}} #-}"
+    return text + section * bool(blobs)
+
+
 def cells_of(path: Path, tune: bool, seconds: float) -> list[str]:
     back_end = _back_end(path)
     assert back_end
 
+    source = with_weights(eqopt.optimize(path, rules="none", mlir_print_op_generic=True).ir)
+
     def program(**options: Any) -> str:
-        text = runnable(eqopt.optimize(path, **options).module)
+        text = runnable(eqopt.optimize(source, **options).module)
         return specialised(text) if back_end == "xla" else text
 
     before = program(rules="none")
-    if "dense_resource<" in before and "dialect_resources" not in before:
-        raise Untimed("its weights are elided")
     rivals = {"default": program(), "fast": program(rules=FAST, cost=back_end)}
     if tune:
         rivals["tuned"] = program(rules=FAST, tune=back_end, tune_budget=300)
@@ -79,7 +101,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             cells = cells_of(path, arguments.tune, arguments.seconds)
         except (Untimed, TimeoutError) as cause:
-            why = str(cause).partition("\n")[0][:80] or "it takes too long"
+            why = str(cause).partition("\n")[0].rpartition("error: ")[2][:80] or "it takes too long"
             skipped.setdefault(why, []).append(path.stem)
         else:
             tqdm.write(f"| {path.stem} | {' | '.join(cells)} |")

@@ -178,7 +178,9 @@ def test_a_seeded_instance_repeats_no_operand_needlessly():
     [
         ("%c = arith.constant 0.846660733 : f32\n%r = math.asinh %c : f32", "f32", []),
         (
-            "%r = tensor.concat dim(0) %x : (tensor<4x1xi8>) -> tensor<4x?xi8>",
+            "%z = arith.constant 0 : i8\n"
+            "%f = linalg.fill ins(%z : i8) outs(%x : tensor<4x1xi8>) -> tensor<4x1xi8>\n"
+            "%r = tensor.concat dim(0) %f : (tensor<4x1xi8>) -> tensor<4x?xi8>",
             "tensor<4x?xi8>",
             ["invalid"],
         ),
