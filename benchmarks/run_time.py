@@ -2,7 +2,7 @@
 
     python benchmarks/run_time.py FILE|FOLDER... [--tune] [--seconds S]
 
-A model without its weights gets random ones, if they are f32. One with dynamic inputs is skipped.
+A model without its weights gets random ones. One with dynamic inputs is skipped.
 """
 
 from __future__ import annotations
@@ -26,7 +26,9 @@ from eqopt.tuning.stopwatch import SpeedUp
 from eqopt.tuning.worker import Untimed
 
 FAST = "default,fast-math,expand-squares"
-_WEIGHT = re.compile(r"dense_resource<(?P<name>[^>]*)>(?P<type> : tensor<(\d+x)*f32>)")
+_WEIGHT = re.compile(
+    r"dense_resource<(?P<name>[^>]*)>(?P<type> : tensor<(\d+x)*(?P<kind>[fi])(?P<bits>16|32|64)>)"
+)
 _LEVELS = {".stablehlo": "xla", ".tosa": "iree", ".linalg": "iree"}
 
 
@@ -53,8 +55,9 @@ def with_weights(text: str) -> str:
         if match["name"] in present:
             return match[0]
         shape = [int(extent) for extent in re.findall(r"(\d+)x", match["type"])]
+        dtype = f"<{match['kind']}{int(match['bits']) // 8}"
         data = (random.random(shape) + 0.5) / math.prod(shape[1:])
-        blobs.append(f'w{len(blobs)}: "0x04000000{data.astype("<f4").tobytes().hex()}"')
+        blobs.append(f'w{len(blobs)}: "0x08000000{data.astype(dtype).tobytes().hex()}"')
         return f"dense_resource<w{len(blobs) - 1}>{match['type']}"
 
     text = _WEIGHT.sub(filled, text)

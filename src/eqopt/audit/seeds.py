@@ -15,6 +15,7 @@ from eqopt.egraph.terms.nodes import Node, make, postorder, with_args
 from eqopt.egraph.terms.ops import LEAF, Op
 from eqopt.egraph.terms.types import INDEX
 from eqopt.egraph.terms.values import Literal
+from eqopt.frontend.bindings import ir
 from eqopt.study.overlaps import overlaps
 from eqopt.verify.programs import random_program
 from eqopt.verify.search import Instance, Search, leaves_of
@@ -42,7 +43,7 @@ def programs(rules: Sequence[AnyRule], total: int, number: int, seed: int) -> li
     chosen += islice(pairs, int((count - len(chosen)) * _SHARE_OF_PAIRS))
     near = list(firings) or rules
     while len(chosen) < count:
-        with suppress(EqoptError, *MISFITS):
+        with suppress(EqoptError, ir.MLIRError, *MISFITS):
             chosen.append(("a random program", random_program(random.randrange(2000), near)))
     return chosen
 
@@ -57,13 +58,15 @@ def _share(rules: Sequence[AnyRule], total: int, number: int, seed: int) -> list
 
 
 def _firings(rule: Rule, random: Random) -> list[Instance]:
-    """The smallest first. A leaf that is static has no MLIR."""
+    """The smallest first. A leaf that is static, or stands for several results, has no MLIR."""
     direction = rule.directions[0]
     search = Search(direction, records(), Random(random.random()))
     # A run of operands is mostly of sizes, and few instances have any.
     has_run = any(isinstance(part, Star) for part in pieces(direction.sources))
     found = [f for _ in range(_ATTEMPTS * (10 if has_run else 1)) for f in search.step()]
-    written = [f for f in found if not any(leaf.static for leaf in leaves_of(f.before))]
+    written = [
+        f for f in found if not any(leaf.static or leaf.type.parts for leaf in leaves_of(f.before))
+    ]
     return sorted(written, key=lambda firing: _awkwardness(firing.before))
 
 
@@ -110,6 +113,6 @@ def _written(entries: Iterator[Terms]) -> Iterator[tuple[str, str]]:
             with writing() as writer:
                 writer.finish(terms)
                 text = writer.text()
-        except (EqoptError, *MISFITS):
+        except (EqoptError, ir.MLIRError, *MISFITS):
             continue
         yield origin, text
