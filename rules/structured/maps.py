@@ -60,13 +60,19 @@ def viewed(node: Node) -> Map:
     return composed(nest.maps[0], axes_of_loops(nest))
 
 
-def _is_free_view(node: Node) -> bool:
-    """A weight is transposed beforehand, and is then quicker to read."""
+def _is_view(node: Node) -> bool:
     try:
         viewed(node)
     except Unfit:
         return False
-    return not (node.static and role_of(node.head, Transpose))
+    return True
+
+
+def _is_better_beforehand(nest: Nest, view: Node, map_: Map) -> bool:
+    """A weight is transposed beforehand, unless a product would sum along its rows as they lie."""
+    last = map_[-1] if map_ else None
+    sums_rows = bool(nest.factors) and isinstance(last, int) and nest.iterators[last] == "r"
+    return bool(view.static and role_of(view.head, Transpose)) and not sums_rows
 
 
 def _keeps_batch_in_front(nest: Nest, map_: Map) -> bool:
@@ -80,9 +86,12 @@ def _keeps_batch_in_front(nest: Nest, map_: Map) -> bool:
 def _through_views(nest: Nest, most: int, draft: Draft, access: Access) -> Draft:
     value, map_ = access.value, access.map
     for _ in range(most):
-        if not _is_free_view(value):
+        if not _is_view(value):
             break
-        value, map_ = value.args[0], composed(viewed(value), map_)
+        further = composed(viewed(value), map_)
+        if _is_better_beforehand(nest, value, further):
+            break
+        value, map_ = value.args[0], further
     require(value is not access.value and _keeps_batch_in_front(nest, map_))
     return with_input(draft, access, Access(value, map_, access.element))
 
@@ -93,7 +102,7 @@ def views_into_maps(program: Program) -> Iterator[tuple[Node, Node]]:
 
     def rewrite(node: Node) -> Results:
         nest = nest_of(node.head)
-        require(any(map(_is_free_view, node.args[: nest.inputs])))
+        require(any(map(_is_view, node.args[: nest.inputs])))
         all_views, one_view = (partial(_through_views, nest, most) for most in (_MOST_VIEWS, 1))
         return each_input(node, all_views) or each_input(node, one_view)
 

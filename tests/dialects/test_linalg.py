@@ -87,3 +87,13 @@ def test_a_named_op_on_booleans_stays_where_back_ends_disagree(cast, stays):
             outs(%b : {numbers}) -> {numbers}"""
     result = optimised(function("", body, numbers), rules="default,fast-math")
     assert ("linalg.matmul" in result.ir) == stays
+
+
+@pytest.mark.parametrize(("operands", "stays"), [("%x, %t", False), ("%t, %x", True)])
+def test_a_weight_is_read_as_it_lies_if_the_sum_then_runs_along_its_rows(operands, stays):
+    square = "tensor<16x16xf32>"
+    body = f"""%w = arith.constant dense_resource<__elided__> : {square}
+        %e = tensor.empty() : {square}
+        %t = linalg.transpose ins(%w : {square}) outs(%e : {square}) permutation = [1, 0]
+        %r = linalg.matmul ins({operands} : {square}, {square}) outs(%x : {square}) -> {square}"""
+    assert ("linalg.transpose" in optimised(function(f"%x: {square}", body, square)).ir) == stays
