@@ -16,6 +16,7 @@ from eqopt.egraph.terms.revision import Revision
 from eqopt.egraph.terms.units import Scope
 from eqopt.frontend.bindings import ir
 from eqopt.frontend.mlir.converter import Converter, attributes_of
+from eqopt.frontend.mlir.effects import is_pure
 from eqopt.frontend.mlir.lift import Function
 
 
@@ -59,9 +60,9 @@ class _Writer:
         return reads_otherwise or (revision.edits > 0 and any(map(self._may_lift, function.pinned)))
 
     def _may_lift(self, op: Any) -> bool:
-        """Some ops are terms only with a plain body, which theirs may have become."""
+        """Some ops are terms only with a plain body and captures, which theirs may have become."""
         record = self.converter.records.get(op.name)
-        return bool(record and record.read and not record.regions and len(op.regions))
+        return bool(record and record.read and len(op.regions) and is_pure(op))
 
     def _is_untidy(self, node: Node) -> bool:
         """Whether the op's regions hold ops that its bodies do without."""
