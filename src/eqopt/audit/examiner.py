@@ -71,7 +71,8 @@ class Examiner:
     ) -> Examined:
         if reply.status == SKIPPED:
             return Examined([], is_skipped=True)
-        ops = tuple(op.name for op in modules.working_ops(modules.read(program)))
+        module = modules.read(program)
+        ops = tuple(op.name for op in modules.working_ops(module))
         found = partial(Finding, program=program, origin=origin, ops=ops)
         if reply.status in (CRASH, INVALID):
             return Examined([_failure(found, reply)])

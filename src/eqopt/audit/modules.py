@@ -14,6 +14,7 @@ _TAG = re.compile(r"__audit(\d+)\b")
 
 
 def read(text: str, name: str = "<program>") -> Any:
+    """Keep the module for as long as its ops are used: they do not keep it alive."""
     return parse(text, name, allow_unregistered=True)
 
 

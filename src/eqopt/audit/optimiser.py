@@ -98,9 +98,8 @@ class Optimiser:
 
 
 def _is_public(program: str) -> bool:
-    return any(
-        "sym_visibility" not in op.attributes for op in modules.top_ops(modules.read(program))
-    )
+    module = modules.read(program)
+    return any("sym_visibility" not in op.attributes for op in modules.top_ops(module))
 
 
 def _parts(output: str) -> dict[int, str] | None:
