@@ -3,7 +3,7 @@
 Slots are decided from the roots down. An undecided choice is a table of alternatives, each
 with the slots that it still needs. Tables are joined only when they need the same slot, and
 shrink to one alternative where all need the same: at a class that every solution uses. This
-is exact while tables stay under `_BEAM`, apart from the shortlist within a cycle.
+is exact while tables stay within `_BEAM` and `_WIDEST`, apart from the shortlist within a cycle.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from eqopt.egraph.terms.ops import LEAF
 Solver = Callable[[Slots], Choice]
 
 _BEAM = 48
+_WIDEST = 256  # undecided slots in an alternative, each of which costs a pass over the others
 _NOTHING: frozenset[int] = frozenset()
 
 # What is still needed -> (the price so far, the ways taken as a tree of pairs).
@@ -213,6 +214,9 @@ class _Search:
     def _settle(self, alternatives: _Alternatives) -> None:
         alternatives = self._prune(alternatives)
         common = frozenset.intersection(*alternatives)
+        if max(map(len, alternatives)) > len(common) + _WIDEST:
+            common = min(alternatives, key=lambda it: alternatives[it][0] + self._outlook(it))
+            alternatives, self.has_overflowed = {common: alternatives[common]}, True
         self.certain |= common
         if len(alternatives) == 1:
             [(_, trail)] = alternatives.values()
