@@ -19,6 +19,7 @@ from eqopt.egraph.terms.ops import Op
 from eqopt.egraph.terms.types import Type, Unfit, nominal
 
 _PICOSECONDS = 1e12
+_SHORT_RUN = 8
 _DEAREST_LANE = 4  # a vectorised exp or division, in additions
 _MOVES = (roles.Slice, roles.Reverse, roles.Concat)
 
@@ -127,6 +128,12 @@ def _runs(type_: Type, labels: roles.Axes, other: roles.Axes, role: roles.Contra
     return "".join(kind for kind, _ in itertools.groupby(kinds))
 
 
+def _last_run(type_: Type, labels: roles.Axes, kept: roles.Axes) -> int:
+    """How many elements lie together behind the last summed axis."""
+    behind = itertools.takewhile(lambda it: it[0] in kept, zip(labels[::-1], type_.dims[::-1]))
+    return math.prod(nominal(extent) for _, extent in behind)
+
+
 def _of_contraction(head: Head, role: roles.Contraction) -> Demand:
     """A kernel takes batches of matrices. Operands that lie otherwise are copied first."""
     left, right = head.inputs[:2]
@@ -142,6 +149,8 @@ def _of_contraction(head: Head, role: roles.Contraction) -> Demand:
         if kinds.removeprefix("b") not in ("s", "fs", "sf"):
             stored += 2 * type_.nominal_bytes
             transposed += type_.nominal_size * kinds.endswith("b")
+    if b.endswith("fsf") and _last_run(right, role.right, role.result) < _SHORT_RUN:
+        transposed += 3 * right.nominal_size  # its copy moves a few elements at a time
     demand = Demand(flops, 0, stored, 1, transposed)
     turned_left = left.nominal_size * a.endswith("f")
     turned_right = right.nominal_size * (b.endswith("s") and "f" in b)
