@@ -173,7 +173,7 @@ Total = Operators(
     *("shli", "shrsi", "shrui", "addf", "subf", "mulf", "divf"),
 )
 Unary = Operators("unary", lambda algebra: True, total=True)
-_BREEDS = "no end of new selects on `select(c, x, x) % 4`, even if it only reuses"
+_BREEDS = "up to 3 times the nodes on `select(c, x, x) % 4`, and no cheaper program"
 
 
 @rule
