@@ -47,6 +47,9 @@ def measure(source: str | Path) -> tuple[int, float, eqopt.Cost]:
 
 def set_backwards(rule: Rule, backwards: bool, reuses: bool = False) -> None:
     rule.law = replace(rule.law, backwards=backwards, reuses=reuses)
+    rule.laws = (rule.law,)
+    for instance in rule.instances:
+        instance.laws = tuple(general.law for general in instance.rules)
     for affected in (rule, *rule.instances):
         for cached in ("directions", "whole_law"):
             vars(affected).pop(cached, None)
@@ -60,7 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     sources: dict[str, str | Path] = {path.stem: path for path in arguments.files}
     if not sources:
-        sources = {name: CORPUS / f"{name}.mlir" for name in MODELS}
+        paths = {name: CORPUS / f"{name}.mlir" for name in MODELS}
+        sources = {name: path for name, path in paths.items() if path.exists()}
         sources["3,000 integer ops"] = programs.arithmetic(3000)
         sources["a select between equal values"] = SELECT
         sources["3,000 float ops"] = on_floats(programs.arithmetic(3000))

@@ -118,7 +118,22 @@ def _reads(source: Node, starts: list[Axes], pad: Node) -> dict[_Window, Node]:
     return reads
 
 
-@normal_form(Padding)
+_DIFFERENCES = """
+!grid = tensor<4xf32>
+!part = tensor<3xf32>
+func.func @f(%u: !grid) -> !grid {
+  %c = stablehlo.constant dense<1.0> : tensor<f32>
+  %a = stablehlo.slice %u [1:4] : (!grid) -> !part
+  %b = stablehlo.slice %u [0:3] : (!grid) -> !part
+  %d = stablehlo.subtract %a, %b : !part
+  %p = stablehlo.pad %d, %c, low = [0], high = [1], interior = [0] : (!part, tensor<f32>) -> !grid
+  %q = stablehlo.pad %d, %c, low = [1], high = [0], interior = [0] : (!part, tensor<f32>) -> !grid
+  %r = stablehlo.multiply %p, %q : !grid
+  return %r : !grid
+}"""
+
+
+@normal_form(Padding, example=_DIFFERENCES)
 @unfolding
 def paddings_as_stencil(program: Program) -> Proposals:
     """Padded results of slices of one tensor are masked results of slices of its one padding."""

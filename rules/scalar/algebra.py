@@ -141,7 +141,7 @@ def factor_common_operand(x: Var, y: Var, z: Var) -> Law:
         *related(Distributing, "distributes_over", Over),
         varies(x, y, z),
         ~is_for_sums(Distributing, x, y, z),
-        swamps="5 times the time to match on 10,000 random integer ops, even if it only reuses",
+        swamps="43 times the nodes on 3,000 random integer ops; slower even if it only reuses",
     )
 
 

@@ -252,7 +252,7 @@ def fma_with_zero(x: Var, y: Var, f: Var) -> Law:
     return equal(
         role.fma(x, y, -0.0, fastmath=f),
         role.mulf(x, y, fastmath=f),
-        swamps="1.2 times the nodes on 3,000 random float ops, and nothing cheaper",
+        swamps="1.2 times the nodes on a linalg model, and nothing cheaper",
     )
 
 
