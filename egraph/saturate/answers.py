@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from eqopt.egraph.language.binding import commutes, is_number
@@ -111,11 +111,11 @@ class Oracle:
             # Any pattern may hold a bare number, which is a constant.
             named = (CONSTANT, *ops, *[op for some in classes for op in members(some)])
             if any(op in changed for op in named):
-                sources = direction.sources
-                if id(sources) not in found:
-                    queries = queries_of(sources, self._arities, members, direction.guards)
-                    found[id(sources)] = list(queries)
-                for query, numbers in found[id(sources)]:
+                if id(direction.sources) not in found:
+                    at_hand = _frozen({op: self._arities.get(op, ()) for op in (CONSTANT, *ops)})
+                    by_class = tuple([(some, _frozen(members(some))) for some in classes])
+                    found[id(direction.sources)] = _queries(direction, at_hand, by_class)
+                for query, numbers in found[id(direction.sources)]:
                     self._add(query, numbers if len(query.ops) > _LARGEST_PLAIN else frozenset())
                     if direction not in self.queries[query]:
                         self.queries[query].append(direction)
@@ -134,8 +134,7 @@ class Oracle:
     def _add(self, query: Query, numbers: Numbers) -> None:
         if query not in self.queries:
             self.queries[query], self._numbers[query] = [], set()
-            self._spelling[query], links = repr(query), query.links()
-            self._tables[query] = frozenset((op, len(a)) for op, a in query.ops)
+            self._spelling[query], links, self._tables[query] = _facts(query)
             self._needing[max(links, key=len)].append((query, links))
         self._numbers[query].add(numbers)
         for probe, _ in numbers:
@@ -191,12 +190,38 @@ class Oracle:
         return answers
 
 
+_FrozenArities = tuple[tuple[Op, tuple[int, ...]], ...]
+
+
+def _frozen(arities: Arities) -> _FrozenArities:
+    entries = [(op, tuple(counts)) for op, counts in arities.items() if counts]
+    return tuple(sorted(entries, key=lambda entry: entry[0].name))
+
+
+@lru_cache(maxsize=16384)
+def _queries(
+    direction: Direction,
+    at_hand: _FrozenArities,
+    by_class: tuple[tuple[OpClass, _FrozenArities], ...],
+) -> list[tuple[Query, Numbers]]:
+    """The files of a batch mostly have the same ops, and spelling these out is half their time."""
+    members = {ops: dict(found) for ops, found in by_class}
+    arities = {op: counts for _, found in by_class for op, counts in found} | dict(at_hand)
+    return list(queries_of(direction.sources, arities, members.__getitem__, direction.guards))
+
+
+@lru_cache(maxsize=16384)
+def _facts(query: Query) -> tuple[str, frozenset[Link], frozenset[Table]]:
+    return repr(query), query.links(), frozenset((op, len(a)) for op, a in query.ops)
+
+
 def _sides(rule: Rule) -> list[Pattern]:
     """Those that a direction may start from."""
     ways = [law.right for law in rule.laws if law.backwards and isinstance(law.right, Pattern)]
     return [law.left for law in rule.laws] + ways
 
 
+@lru_cache(maxsize=4096)
 def _with_ops(rule: Rule) -> list[tuple[Direction, set[Op], list[OpClass]]]:
     return [(direction, *_ops_wanted(direction)) for direction in rule.directions]
 
