@@ -35,6 +35,7 @@ _EFFORT = 400  # factors in all the sums that are tried for one stretch
 _PATIENCE = 2  # moves in a row that gain nothing
 _MOST_FACTORINGS = 24
 _LEAST_GAIN = 0.02  # of the work that a plan replaces
+_LEAST_GAIN_OF_A_CONVOLUTION = 0.25  # of the arithmetic
 
 
 class Plan(NamedTuple):
@@ -276,7 +277,7 @@ class Search:
 
         if any(roles.role_of(self.sources[n].head, Biased) for n in self.stretch.meanings):
             # A convolution takes in its scales and shifts by other laws, unless it is taken apart.
-            most = (1 - _LEAST_GAIN) * self._flops(self.root)
+            most = (1 - _LEAST_GAIN_OF_A_CONVOLUTION) * self._flops(self.root)
             plans = [plan for plan in plans if self._flops(plan.node) < most]
 
         before, chosen = self._prices(self.root), []
